@@ -1,0 +1,28 @@
+/* Where the bytes of a message lie in memory, and copies between there and a packed stream. */
+#pragma once
+
+#include <stddef.h>
+
+/* The immutable shape of one item that is not a single run of bytes. Items repeat at its extent. */
+struct weft_layout;
+
+/* A message's memory: the first `bytes` packed bytes of the items at `base`. */
+struct weft_buffer {
+    void *base;
+    size_t bytes;
+    struct weft_layout *layout; /* NULL: the bytes are contiguous from `base` */
+};
+
+/* Any thread may call these at any time. */
+void weft_layout_retain(struct weft_layout *layout);
+void weft_layout_release(struct weft_layout *layout);
+
+/* Copy packed bytes [offset, offset + bytes) of the items at `base`. A range may start and end
+ * anywhere, and finding its start takes time logarithmic in the size of the layout. */
+void weft_layout_pack(const struct weft_layout *layout, const void *base, size_t offset,
+                      void *packed, size_t bytes);
+void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t offset,
+                        const void *packed, size_t bytes);
+
+/* Copies from->bytes packed bytes, which must fit in `to`. */
+void weft_buffer_copy(const struct weft_buffer *to, const struct weft_buffer *from);

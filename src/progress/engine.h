@@ -1,0 +1,84 @@
+/* The engine as the layers above see it: ordered, matched messages between the job's processes.
+ * Every function may be called by any number of threads at once. Only the waits block. */
+#pragma once
+
+#include "layout/layout.h"
+#include "progress/request.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { WEFT_ANY_SOURCE = -1, WEFT_ANY_TAG = -2 };
+
+/* After weft_job_join(). */
+void weft_engine_start(void);
+
+/* Once no process needs this one any more, which the caller ensures with a barrier. */
+void weft_engine_stop(void);
+
+/* Waits until every send of this process, the abandoned ones too, has left it. */
+void weft_engine_flush(void);
+
+/* ---- Contexts: a space of messages among a group of processes ---- */
+
+struct weft_context;
+
+/* Two ids that every process knows from the start. */
+enum { WEFT_CONTEXT_WORLD = 0, WEFT_CONTEXT_SELF = 1 };
+
+/* Added to an id, names a second space for the library's own traffic. There, a tag is any int
+ * but WEFT_ANY_TAG, and no receive uses WEFT_ANY_TAG. */
+enum { WEFT_CONTEXT_INTERNAL = 1 << 6 };
+
+/* An id that no process of the job has had or will get again. One member draws it and tells the
+ * others; groups with no process in common may share it. */
+uint64_t weft_context_draw_id(void);
+
+/* Local: messages that come before their context exists wait for it. Messages carry `rank` as
+ * their source. `processes` maps a destination to its rank in the job; only sends read it. */
+struct weft_context *weft_context_create(uint64_t id, int rank, const int *processes, void *owner);
+
+/* Operations that are under way still complete. */
+void weft_context_destroy(struct weft_context *context);
+
+/* The `owner` of the context with this id, or NULL once it is destroyed. */
+void *weft_context_find_owner(uint64_t id);
+
+/* ---- Operations. Each request goes back through weft_request_release or _abandon. ---- */
+
+/* Returns NULL if the send is already complete. */
+struct weft_request *weft_send_start(struct weft_context *context, const struct weft_buffer *buffer,
+                                     int destination, int tag);
+
+/* Completes only once a receive has matched it. Never returns NULL. */
+struct weft_request *weft_send_start_synchronous(struct weft_context *context,
+                                                 const struct weft_buffer *buffer, int destination,
+                                                 int tag);
+
+struct weft_request *weft_receive_start(struct weft_context *context,
+                                        const struct weft_buffer *buffer, int source, int tag);
+
+/* The request then completes, either as cancelled or with its message. Sends are not cancelled. */
+void weft_request_cancel(struct weft_request *request);
+
+/* A message that a probe took out of matching. */
+struct weft_message;
+
+/* Both describe the message that a receive would match, and take it if `taken` is not NULL. */
+bool weft_probe_try(struct weft_context *context, int source, int tag, struct weft_outcome *outcome,
+                    struct weft_message **taken);
+void weft_probe_wait(struct weft_context *context, int source, int tag,
+                     struct weft_outcome *outcome, struct weft_message **taken);
+
+struct weft_request *weft_message_receive(struct weft_message *message,
+                                          const struct weft_buffer *buffer);
+
+/* ---- Progress ---- */
+
+void weft_request_wait(struct weft_request *request);
+
+/* Returns the index of a complete request. NULL entries are skipped; one must not be NULL. */
+size_t weft_request_wait_any(struct weft_request *const *requests, size_t count);
+
+/* One round of progress, for calls that test. `request` is the one of most interest, or NULL. */
+void weft_engine_poll(const struct weft_request *request);

@@ -1,0 +1,33 @@
+/* Compiler hints, and the few macros that every layer uses. */
+#pragma once
+
+#include <stddef.h>
+
+#define WEFT_CACHE_LINE 64
+
+#define weft_likely(condition) __builtin_expect(!!(condition), 1)
+#define weft_unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define WEFT_INLINE static inline __attribute__((always_inline))
+#define WEFT_NOINLINE __attribute__((noinline))
+#define WEFT_COLD __attribute__((cold, noinline))
+#define WEFT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+
+#define weft_length_of(array) (sizeof(array) / sizeof *(array))
+#define weft_container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+
+static inline size_t weft_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t weft_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* `step` is a power of two. */
+static inline size_t weft_round_up(size_t value, size_t step)
+{
+    return (value + step - 1) & ~(step - 1);
+}
