@@ -1,0 +1,71 @@
+/* Communicators. Calls that communicate only read them; the few fields that change are set
+ * through functions, which any thread may call. */
+#pragma once
+
+#include "core/attribute.h"
+#include "core/errhandler.h"
+#include "core/group.h"
+#include "core/object.h"
+#include "progress/engine.h"
+#include "util/compiler.h"
+
+#include <mpi.h>
+
+struct weft_comm {
+    /* Constant, and on a cache line that nothing writes. */
+    enum weft_kind kind;
+    int rank;
+    int size;
+    struct weft_context *context;  /* the program's messages */
+    struct weft_context *internal; /* the library's */
+    uint64_t id;                   /* of `context` */
+    struct weft_group *group;
+    MPI_Comm handle;
+
+    _Alignas(WEFT_CACHE_LINE) atomic_long references;
+    struct weft_errhandler *errhandler;
+    char *name;
+    atomic_uint assertions; /* a bit for each of the standard's mpi_assert_ hints */
+    struct weft_attributes attributes;
+};
+
+/* Indexed by context id, which is also the order of their handles. */
+extern struct weft_comm weft_predefined_comms[2];
+
+#define weft_comm_world (&weft_predefined_comms[WEFT_CONTEXT_WORLD])
+#define weft_comm_self (&weft_predefined_comms[WEFT_CONTEXT_SELF])
+
+static inline struct weft_comm *weft_comm_from_handle(MPI_Comm handle)
+{
+    uintptr_t index = (uintptr_t)handle - (uintptr_t)MPI_COMM_WORLD;
+    if (index < weft_length_of(weft_predefined_comms))
+        return &weft_predefined_comms[index];
+    if (weft_unlikely(weft_handle_is_predefined(handle)))
+        return NULL;
+    return weft_object_from_handle(handle, WEFT_KIND_COMM);
+}
+
+static inline MPI_Comm weft_comm_handle(const struct weft_comm *comm)
+{
+    return comm->handle;
+}
+
+/* Open and close MPI_COMM_WORLD and MPI_COMM_SELF, while the engine runs. */
+void weft_comms_start(void);
+void weft_comms_stop(void);
+
+/* Local: the members have agreed on `id`. Retains `group`, which includes this process, and
+ * inherits the error handler of `parent`. */
+struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id);
+
+/* For what outlives a call, such as a persistent request. The contexts last until the last release. */
+void weft_comm_retain(struct weft_comm *comm);
+void weft_comm_release(struct weft_comm *comm);
+
+/* The caller releases the result. */
+struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm);
+void weft_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler);
+
+/* `name` holds MPI_MAX_OBJECT_NAME bytes. Returns the length. */
+int weft_comm_get_name(struct weft_comm *comm, char *name);
+void weft_comm_set_name(struct weft_comm *comm, const char *name);

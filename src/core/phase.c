@@ -1,0 +1,3 @@
+#include "core/phase.h"
+
+_Atomic enum weft_phase weft_current_phase;
