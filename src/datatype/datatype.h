@@ -1,0 +1,97 @@
+/* Datatypes. All that describes the data is fixed when a type is made, so any thread may read it. */
+#pragma once
+
+#include "layout/shape.h"
+#include "util/compiler.h"
+
+#include <mpi.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct weft_recipe;
+
+struct weft_datatype {
+    /* A send or receive reads only this cache line. */
+    _Alignas(WEFT_CACHE_LINE) MPI_Datatype handle;
+    MPI_Count size;
+    MPI_Count true_lb;
+    struct weft_layout *layout; /* NULL if any number of items is one run of bytes */
+    struct weft_shape shape;    /* of one item */
+    bool committed;
+
+    MPI_Count lb;
+    MPI_Count extent;
+    MPI_Count true_extent;
+    MPI_Count elements;         /* the length of the type signature */
+    MPI_Datatype basic;         /* the one predefined type that all data has, or NULL */
+    struct weft_recipe *recipe; /* how a derived type was made; NULL if predefined */
+    int alignment;              /* the strictest among the elements */
+    bool explicit_bounds;       /* the bounds come from resizing, not from the data */
+    bool freed;                 /* by the program; other types or operations may still hold it */
+    atomic_size_t references;
+    char name[MPI_MAX_OBJECT_NAME];
+};
+
+/* The ABI numbers its datatypes within this range. Every derived handle is an address. */
+enum { WEFT_DATATYPE_FIRST = 0x200, WEFT_DATATYPE_SLOTS = 0x100, WEFT_DATATYPE_ADDRESSES = 0x1000 };
+
+extern struct weft_datatype weft_predefined_datatypes[WEFT_DATATYPE_SLOTS];
+
+static inline struct weft_datatype *weft_datatype_from_handle(MPI_Datatype handle)
+{
+    uintptr_t value = (uintptr_t)handle;
+    struct weft_datatype *type = (struct weft_datatype *)handle;
+    if (weft_likely(value - WEFT_DATATYPE_FIRST < WEFT_DATATYPE_SLOTS))
+        type = &weft_predefined_datatypes[value - WEFT_DATATYPE_FIRST];
+    else if (value < WEFT_DATATYPE_ADDRESSES || value % WEFT_CACHE_LINE != 0)
+        return NULL;
+    return weft_likely(type->handle == handle) ? type : NULL;
+}
+
+static inline MPI_Datatype weft_datatype_handle(const struct weft_datatype *type)
+{
+    return type->handle;
+}
+
+static inline bool weft_datatype_predefined(const struct weft_datatype *type)
+{
+    return type->recipe == NULL;
+}
+
+/* `count` is not negative, and its product with the type's size does not overflow. */
+static inline struct weft_buffer weft_datatype_buffer(const struct weft_datatype *type,
+                                                      const void *base, MPI_Count count)
+{
+    size_t bytes = (size_t)count * (size_t)type->size;
+    if (weft_unlikely(type->layout) && count > (type->shape.tree ? 0 : 1))
+        return (struct weft_buffer){(void *)base, bytes, type->layout};
+    return (struct weft_buffer){weft_displace(base, type->true_lb), bytes, NULL};
+}
+
+/* Where item `index` of an array at `base` starts. */
+static inline void *weft_datatype_item(const struct weft_datatype *type, const void *base,
+                                       MPI_Count index)
+{
+    return weft_displace(base, index * type->extent);
+}
+
+/* Both do nothing to a predefined type. */
+void weft_datatype_retain(struct weft_datatype *type);
+void weft_datatype_release(struct weft_datatype *type);
+
+/* Copies the data of `count` items, and leaves the gaps alone. */
+void weft_datatype_copy(const struct weft_datatype *type, void *to, const void *from,
+                        MPI_Count count);
+
+/* Allocates room for `count` items and returns their base address, which may lie outside the
+ * allocation. Release `*allocation` with free(). */
+void *weft_datatype_allocate_items(const struct weft_datatype *type, MPI_Count count,
+                                   void **allocation);
+
+/* The basic elements in the first `bytes` packed bytes, or MPI_UNDEFINED if they end inside one. */
+MPI_Count weft_datatype_elements_in(const struct weft_datatype *type, MPI_Count bytes);
+
+/* The packed size of the first `elements` basic elements, or MPI_UNDEFINED if that overflows or
+ * the type is empty. `elements` is not negative. */
+MPI_Count weft_datatype_bytes_of_elements(const struct weft_datatype *type, MPI_Count elements);
