@@ -1,10 +1,77 @@
 #!/usr/bin/env python3
-"""Write build.ninja."""
+"""Find the compiler and the libraries, and write the build's ninja file."""
 
+import argparse
+import os
+import sys
 from pathlib import Path
 
-FLAGS = "-std=c11 -D_GNU_SOURCE -O2 -g -Wall -Wextra -fPIC -pthread -Isrc -Ibuild/include -Ibuild/gen"
-sources = sorted(Path("src").rglob("*.c"))
-lines = ["rule cc", f"  command = cc {FLAGS} -MMD -MF $out.d -c $in -o $out", "  depfile = $out.d"]
-lines += [f"build build/obj/{source}.o: cc {source}" for source in sources]
-Path("build.ninja").write_text("\n".join(lines) + "\n")
+from buildsys import graph, toolchain
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--cc",
+        default=os.environ.get("CC", "cc"),
+        help="the C compiler: gcc, clang or a cross compiler (default: $CC, or cc)",
+    )
+    parser.add_argument(
+        "--cxx",
+        default=os.environ.get("CXX"),
+        help="the compiler behind mpicxx (default: $CXX, or the C compiler's sibling)",
+    )
+    parser.add_argument(
+        "--cflags",
+        default=os.environ.get("CFLAGS", ""),
+        help="further compiler flags, as in --cflags=-O0 (default: $CFLAGS)",
+    )
+    parser.add_argument(
+        "--ldflags",
+        default=os.environ.get("LDFLAGS", ""),
+        help="further linker flags (default: $LDFLAGS)",
+    )
+    parser.add_argument(
+        "--pkg-config",
+        default=os.environ.get("PKG_CONFIG"),
+        help="the program that finds libraries (default: $PKG_CONFIG, or the target's pkg-config)",
+    )
+    parser.add_argument(
+        "--sanitize",
+        choices=sorted(toolchain.SANITIZERS),
+        help="instrument the build; address includes undefined behaviour",
+    )
+    parser.add_argument(
+        "--build-dir",
+        help="where the build goes, from the top of the tree (default: build, or build-SANITIZER)",
+    )
+    parser.add_argument("--quiet", action="store_true", help="print only errors")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_arguments()
+    os.chdir(Path(__file__).resolve().parent)
+    folder = Path(options.build_dir or "-".join(filter(None, ["build", options.sanitize])))
+    try:
+        tools = toolchain.find(options)
+    except toolchain.MissingError as error:
+        sys.exit(f"configure.py: {error}")
+
+    # Spelt out, so that ninja repeats this run whatever its own environment holds.
+    repeat = [sys.executable, "configure.py", "--quiet"] + [
+        f"--{name.replace('_', '-')}={value}"
+        for name, value in vars(options).items()
+        if name != "quiet" and value is not None
+    ]
+    ninja_file = graph.write(folder, tools, repeat)
+
+    if not options.quiet:
+        print(f"compiler    {tools.description}")
+        for name, found in tools.optional.items():
+            print(f"{name:<11} {'found' if found else 'not found'} (optional)")
+        print("now run     ninja" + ("" if ninja_file.parent == Path() else f" -f {ninja_file}"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,160 @@
+"""What is built from what. Paths start at the top of the tree, where ninja runs."""
+
+import json
+import shlex
+import sys
+from pathlib import Path
+
+from buildsys.ninja import Writer, shell
+from buildsys.toolchain import LANGUAGE, Toolchain
+
+VERSION = "0.1.0"
+SONAME = "libmpi_abi.so.1"
+
+SOURCES = Path("src")
+TOOLS = SOURCES / "tools"
+
+# Folders of ordinary MPI programs, one to a file. The target all-FOLDER builds them.
+PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
+
+
+class Graph:
+    def __init__(self, folder: Path, tools: Toolchain) -> None:
+        self.folder = folder
+        self.tools = tools
+        self.ninja = Writer()
+        self.compile_commands: list[dict[str, object]] = []
+        self.library = folder / "lib" / SONAME
+        self.cflags = [
+            *tools.cflags,
+            f'-DWEFT_VERSION="{VERSION}"',
+            f"-I{SOURCES}",
+            f"-I{folder}/include",
+            f"-I{folder}/gen",
+        ]
+
+    def add_rules(self) -> None:
+        ninja = self.ninja
+        ninja.variable("builddir", shell([self.folder]))
+        ninja.variable("python", shell([sys.executable]))
+        ninja.variable("cc", shell(self.tools.cc + self.cflags))
+        link = f"$cc {shell(self.tools.ldflags)} $flags $in -o $out {shell(self.tools.libraries)}"
+        tracked = {"depfile": "$out.d", "deps": "gcc"}
+        ninja.rule("compile", "$cc -MMD -MF $out.d -c $in -o $out", **tracked)
+        ninja.rule("link", link)
+        ninja.rule("mpicc", "$builddir/bin/mpicc $flags -MMD -MF $out.d $in -o $out -lm", **tracked)
+        ninja.rule("symlink", "ln -sf $target $out")
+        ninja.rule("fill", "$python buildsys/fill.py $in $out $values")
+
+    def add_generated(self) -> list[Path]:
+        """Declares the target `headers`, and returns the generated sources of the library."""
+        headers: list[Path] = []
+        sources: list[Path] = []
+        self.ninja.build(["headers"], "phony", headers)
+        return sources
+
+    def add_library(self, sources: list[Path]) -> list[Path]:
+        # Threads that outlive a dlclose still run the library's thread-exit handlers.
+        flags = ["-shared", f"-Wl,-soname,{SONAME}", "-Wl,-z,nodelete"]
+        self.ninja.build([self.library], "link", self.objects(sources), flags=shell(flags))
+        products = [self.library, self.symlink("lib/libmpi_abi.so", SONAME)]
+        for name in "weft", "mpi-c":
+            products.append(self.fill("weft.pc.in", f"lib/pkgconfig/{name}.pc"))
+        return products
+
+    def add_tools(self) -> list[Path]:
+        shared = [SOURCES / "util" / f"{name}.c" for name in ("fatal", "setting", "settings")]
+        programs = {
+            "mpiexec": sorted((TOOLS / "mpiexec").glob("*.c")),
+            "weft-info": [TOOLS / "weft_info.c"],
+        }
+        products = []
+        for name, sources in programs.items():
+            products.append(self.folder / "bin" / name)
+            inputs = self.objects(sources) + [self.object_of(source) for source in shared]
+            self.ninja.build(products[-1:], "link", inputs)
+        wrappers = {"mpicc": ("WEFT_CC", self.tools.cc), "mpicxx": ("WEFT_CXX", self.tools.cxx)}
+        for name, (override, compiler) in wrappers.items():
+            values = {"OVERRIDE": override, "COMPILER": " ".join(compiler)}
+            products.append(self.fill("mpicc.sh", f"bin/{name}", **values))
+            products.append(self.symlink(f"bin/{name}_abi", name))
+        return [*products, self.symlink("bin/mpirun", "mpiexec")]
+
+    def add_programs(self, name: str, pattern: str) -> None:
+        flags = [*LANGUAGE, "-O2"]
+        if name == "tests":
+            flags += ["-Itests", "-Itests/support", f"-I{SOURCES}"]
+        programs = []
+        for source in sorted(Path(name).glob(pattern)):
+            programs.append(self.folder / source.with_suffix(""))
+            self.record(source, [*flags, f"-I{self.folder}/include"])
+            self.ninja.build(
+                programs[-1:],
+                "mpicc",
+                [source],
+                implicit=[self.folder / "bin/mpicc"],
+                after=["all"],
+                flags=shell(flags),
+            )
+        self.ninja.build([f"all-{name}"], "phony", programs)
+
+    def add_regeneration(self, ninja_file: Path, command: list[str]) -> None:
+        # A folder's time changes when a file is added to it or removed.
+        watched = [Path("configure.py"), *sorted(Path("buildsys").glob("*.py"))]
+        for top in SOURCES, *map(Path, PROGRAM_FOLDERS):
+            watched += [path for path in sorted(top.glob("**/")) if path.name != "__pycache__"]
+        self.ninja.rule("configure", shell(command), generator="1")
+        self.ninja.build([ninja_file], "configure", implicit=watched)
+        self.ninja.build(watched, "phony")
+
+    def object_of(self, source: Path) -> Path:
+        inside = source.relative_to(self.folder) if source.is_relative_to(self.folder) else source
+        return self.folder / "obj" / inside.with_suffix(".o")
+
+    def objects(self, sources: list[Path]) -> list[Path]:
+        for source in sources:
+            self.record(source, self.cflags)
+            self.ninja.build([self.object_of(source)], "compile", [source], after=["headers"])
+        return [self.object_of(source) for source in sources]
+
+    def record(self, source: Path, flags: list[str]) -> None:
+        arguments = [*self.tools.cc, *flags, "-c", str(source)]
+        self.compile_commands.append(
+            {"directory": str(Path.cwd()), "file": str(source), "arguments": arguments}
+        )
+
+    def symlink(self, name: str, target: str) -> Path:
+        link = self.folder / name
+        self.ninja.build([link], "symlink", after=[link.with_name(target)], target=target)
+        return link
+
+    def fill(self, template: str, name: str, **values: str) -> Path:
+        values |= {"VERSION": VERSION, "SANITIZE": shlex.join(self.tools.sanitizer_flags)}
+        self.ninja.build(
+            [self.folder / name],
+            "fill",
+            [TOOLS / template],
+            implicit=["buildsys/fill.py"],
+            values=shell(f"{key}={value}" for key, value in values.items()),
+        )
+        return self.folder / name
+
+
+def write(folder: Path, tools: Toolchain, repeat: list[str]) -> Path:
+    """Writes the ninja file for a build in `folder`, and returns its path."""
+    graph = Graph(folder, tools)
+    graph.add_rules()
+    sources = [path for path in sorted(SOURCES.rglob("*.c")) if not path.is_relative_to(TOOLS)]
+    products = graph.add_library(sources + graph.add_generated()) + graph.add_tools()
+    graph.ninja.build(["all"], "phony", ["headers", *products])
+    for name, pattern in PROGRAM_FOLDERS.items():
+        graph.add_programs(name, pattern)
+
+    # The usual build is described at the top of the tree, where ninja and editors look for it.
+    home = Path() if folder == Path("build") else folder
+    graph.add_regeneration(home / "build.ninja", repeat)
+    graph.ninja.default(["all"])
+    home.mkdir(parents=True, exist_ok=True)
+    (home / "compile_commands.json").write_text(json.dumps(graph.compile_commands, indent=1))
+    (home / "build.ninja").write_text(graph.ninja.text())
+    return home / "build.ninja"

@@ -1,0 +1,128 @@
+"""The compiler, its flags, and the libraries that the machine has."""
+
+import argparse
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+LANGUAGE = ["-std=c11", "-D_GNU_SOURCE", "-pthread", "-g", "-Wall", "-Wextra"]
+
+CODE_GENERATION = [
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fno-plt",
+    "-fno-semantic-interposition",
+    "-ftls-model=initial-exec",
+    "-ffp-contract=off",  # a reduction gives the same bits whichever instructions it runs on
+]
+
+SANITIZERS = {
+    "address": ["-fsanitize=address,undefined", "-fno-sanitize-recover=undefined"],
+    "thread": ["-fsanitize=thread"],
+}
+
+# pkg-config's name for each library, and the Debian package that has it.
+REQUIRED = {
+    "hwloc": "libhwloc-dev",
+    "liburcu-bp": "liburcu-dev",
+    "liburcu-cds": "liburcu-dev",
+    "ck": "libck-dev",
+}
+
+OPTIONAL_HEADERS = {
+    "rdma-core": "infiniband/verbs.h",
+    "libfabric": "rdma/fabric.h",
+    "PSM2": "psm2.h",
+    "CUDA": "cuda.h",
+}
+
+
+class MissingError(Exception):
+    """The machine lacks something that the build needs."""
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    cc: list[str]
+    cxx: list[str]
+    description: str
+    cflags: list[str]
+    ldflags: list[str]
+    libraries: list[str]
+    sanitizer_flags: list[str]
+    optional: dict[str, bool]
+
+
+def output_of(command: list[str], source: str = "") -> str | None:
+    """What the command prints, or None if it fails."""
+    try:
+        result = subprocess.run(command, input=source, capture_output=True, text=True, check=False)
+    except OSError:
+        return None
+    return result.stdout if result.returncode == 0 else None
+
+
+def sibling_cxx(cc: list[str]) -> list[str]:
+    names = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
+    pattern = r"\b(gcc|clang|cc)(?=(-[\d.]+)?$)"
+    return [re.sub(pattern, lambda match: names[match[1]], word) for word in cc]
+
+
+def library_flags(pkg_config: str, kind: str) -> list[str]:
+    flags: list[str] = []
+    for name, package in REQUIRED.items():
+        answer = output_of([pkg_config, kind, name])
+        if answer is None:
+            raise MissingError(f"{pkg_config} does not find {name}; on Debian, install {package}")
+        flags += shlex.split(answer)
+    return list(dict.fromkeys(flags))
+
+
+def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], list[str]]:
+    """Compiler and linker flags for link-time optimisation; none if the linker cannot do it."""
+    lto = ["-flto"] if is_clang else ["-flto=auto"]
+    for linker in [], ["-fuse-ld=lld"]:
+        command = [*compiler, *lto, *linker, "-xc", "-", "-o", "/dev/null"]
+        if output_of(command, "int main(void) { return 0; }") is not None:
+            return lto, linker
+    return [], []
+
+
+def find(options: argparse.Namespace) -> Toolchain:
+    cc = shlex.split(options.cc)
+    version = output_of([*cc, "--version"])
+    target = output_of([*cc, "-dumpmachine"])
+    if not version or not target:
+        raise MissingError(f"cannot run the C compiler '{options.cc}'; name gcc or clang with --cc")
+    target = target.strip()
+    pkg_config = options.pkg_config or shutil.which(f"{target}-pkg-config") or "pkg-config"
+    if not shutil.which(pkg_config):
+        raise MissingError(f"cannot run '{pkg_config}'; on Debian, install pkg-config")
+
+    user_flags = shlex.split(options.cflags)
+    sanitizer_flags = SANITIZERS.get(options.sanitize, [])
+    if options.sanitize:
+        tuning = ["-O1", "-fno-omit-frame-pointer", *sanitizer_flags]
+        linker: list[str] = []
+    else:
+        lto, linker = link_time_flags(cc + user_flags, "clang" in version)
+        tuning = ["-O3", *lto]
+        linker += ["-Wl,-z,defs"]
+    includes = [flag for flag in library_flags(pkg_config, "--cflags") if flag.startswith("-I")]
+
+    return Toolchain(
+        cc=cc,
+        cxx=shlex.split(options.cxx) if options.cxx else sibling_cxx(cc),
+        description=f"{version.splitlines()[0]}, for {target}",
+        cflags=LANGUAGE + CODE_GENERATION + tuning + includes + user_flags,
+        ldflags=["-Wl,--as-needed", *linker, *shlex.split(options.ldflags)],
+        libraries=[*library_flags(pkg_config, "--libs"), "-lm"],
+        sanitizer_flags=sanitizer_flags,
+        optional={
+            name: output_of([*cc, *user_flags, "-E", "-xc", "-"], f"#include <{header}>")
+            is not None
+            for name, header in OPTIONAL_HEADERS.items()
+        },
+    )

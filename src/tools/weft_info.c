@@ -1,0 +1,55 @@
+/* weft-info: the version, and each setting with its value in this environment. */
+#include "util/settings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char usage[] = "Usage: weft-info [--version | --markdown | --help]\n"
+                            "Shows Weft's settings, and checks those in the environment.\n"
+                            "\n"
+                            "  --version   print only the version\n"
+                            "  --markdown  print the table of settings in docs/settings.md\n";
+
+static void print_settings(void)
+{
+    weft_settings_warn_of_unknown();
+    weft_settings_load();
+    puts("Weft " WEFT_VERSION ": MPI 5.0, standard ABI, MPI_THREAD_MULTIPLE");
+    for (const struct weft_setting *setting = weft_setting_table; setting->name; setting++) {
+        struct weft_setting_text fallback = weft_setting_default(setting);
+        const char *given = getenv(setting->name);
+        if (given && *given)
+            printf("\n%s=%s (the default is %s)\n", setting->name, given, fallback.text);
+        else
+            printf("\n%s=%s (default)\n", setting->name, fallback.text);
+        printf("    %s\n    Values: %s.\n", setting->summary,
+               weft_setting_valid_values(setting).text);
+    }
+}
+
+static void print_markdown(void)
+{
+    puts("| Variable | Values | Default | Meaning |\n|---|---|---|---|");
+    for (const struct weft_setting *setting = weft_setting_table; setting->name; setting++)
+        printf("| `%s` | %s | %s | %s |\n", setting->name, weft_setting_valid_values(setting).text,
+               weft_setting_default(setting).text, setting->summary);
+}
+
+int main(int argc, char **argv)
+{
+    const char *option = argc == 2 ? argv[1] : "";
+    if (argc == 1) {
+        print_settings();
+    } else if (strcmp(option, "--version") == 0) {
+        puts("Weft " WEFT_VERSION);
+    } else if (strcmp(option, "--markdown") == 0) {
+        print_markdown();
+    } else if (strcmp(option, "--help") == 0 || strcmp(option, "-h") == 0) {
+        fputs(usage, stdout);
+    } else {
+        fprintf(stderr, "weft-info: unexpected argument '%s'\n%s", argv[argc - 1], usage);
+        return 2;
+    }
+    return 0;
+}

@@ -1,0 +1,36 @@
+/* The kinds of setting: what text each accepts, and the value that it stands for. */
+#pragma once
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+enum weft_setting_kind {
+    WEFT_SETTING_CHOICE,  /* an enum */
+    WEFT_SETTING_INTEGER, /* a long */
+    WEFT_SETTING_SECONDS, /* a double */
+    WEFT_SETTING_CPUS,    /* a cpu_set_t */
+};
+
+struct weft_setting {
+    const char *name;
+    const char *summary;
+    enum weft_setting_kind kind;
+    void *value;
+    const char *fallback;    /* the default as a user would write it; a choice has its first */
+    const char *enumerators; /* of a choice: "NAME_FIRST, NAME_SECOND" */
+    long least, most;        /* of an integer */
+};
+
+struct weft_setting_text {
+    char text[256];
+};
+
+/* Stores the value, or returns false. Letter case and blanks at either end do not matter, and text
+ * that is NULL or blank gives the default. */
+bool weft_setting_parse(const struct weft_setting *setting, const char *text);
+
+/* What parsing accepts, in words that can follow "must be". */
+struct weft_setting_text weft_setting_valid_values(const struct weft_setting *setting);
+
+struct weft_setting_text weft_setting_default(const struct weft_setting *setting);

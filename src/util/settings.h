@@ -1,0 +1,38 @@
+/* The settings of settings.def, which users give as environment variables. */
+#pragma once
+
+#include "util/setting.h"
+
+#define CHOICE(variable, field, summary, ...) enum weft_##field##_choice{__VA_ARGS__};
+#define INTEGER(...)
+#define SECONDS(...)
+#define CPUS(...)
+#include "util/settings.def"
+#undef CHOICE
+#undef INTEGER
+#undef SECONDS
+#undef CPUS
+
+struct weft_settings {
+#define CHOICE(variable, field, ...) enum weft_##field##_choice field;
+#define INTEGER(variable, field, ...) long field;
+#define SECONDS(variable, field, ...) double field;
+#define CPUS(variable, field, ...) cpu_set_t field;
+#include "util/settings.def"
+#undef CHOICE
+#undef INTEGER
+#undef SECONDS
+#undef CPUS
+};
+
+/* Constant after weft_settings_load(). */
+extern struct weft_settings weft_settings;
+
+/* Ends with an entry that has no name. */
+extern const struct weft_setting weft_setting_table[];
+
+/* Ends the process if a value is bad. */
+void weft_settings_load(void);
+
+/* Warns of each WEFT_ variable that means nothing. One process of a job calls it. */
+void weft_settings_warn_of_unknown(void);
