@@ -1,24 +1,25 @@
-/* Datatypes. All that describes the data is fixed when a type is made, so any thread may read it. */
+/* Datatypes. All that describes the data is fixed when a type is made, so any thread may read it.
+ */
 #pragma once
 
+#include "core/attribute.h"
+#include "core/object.h"
 #include "layout/shape.h"
 #include "util/compiler.h"
 
 #include <mpi.h>
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 struct weft_recipe;
 
 struct weft_datatype {
     /* A send or receive reads only this cache line. */
-    _Alignas(WEFT_CACHE_LINE) MPI_Datatype handle;
+    _Alignas(WEFT_CACHE_LINE) enum weft_kind kind;
+    bool committed;
     MPI_Count size;
     MPI_Count true_lb;
     struct weft_layout *layout; /* NULL if any number of items is one run of bytes */
     struct weft_shape shape;    /* of one item */
-    bool committed;
+    MPI_Datatype handle;
 
     MPI_Count lb;
     MPI_Count extent;
@@ -29,24 +30,27 @@ struct weft_datatype {
     int alignment;              /* the strictest among the elements */
     bool explicit_bounds;       /* the bounds come from resizing, not from the data */
     bool freed;                 /* by the program; other types or operations may still hold it */
-    atomic_size_t references;
+    int depth;                  /* of nested constructors */
+    atomic_long references;
+    struct weft_attributes attributes;
     char name[MPI_MAX_OBJECT_NAME];
 };
 
-/* The ABI numbers its datatypes within this range. Every derived handle is an address. */
-enum { WEFT_DATATYPE_FIRST = 0x200, WEFT_DATATYPE_SLOTS = 0x100, WEFT_DATATYPE_ADDRESSES = 0x1000 };
+_Static_assert(offsetof(struct weft_datatype, lb) == WEFT_CACHE_LINE, "the hot fields fill a line");
+
+/* The ABI numbers its datatypes within this range. */
+enum { WEFT_DATATYPE_FIRST = 0x200, WEFT_DATATYPE_SLOTS = 0x100 };
 
 extern struct weft_datatype weft_predefined_datatypes[WEFT_DATATYPE_SLOTS];
 
 static inline struct weft_datatype *weft_datatype_from_handle(MPI_Datatype handle)
 {
-    uintptr_t value = (uintptr_t)handle;
-    struct weft_datatype *type = (struct weft_datatype *)handle;
-    if (weft_likely(value - WEFT_DATATYPE_FIRST < WEFT_DATATYPE_SLOTS))
-        type = &weft_predefined_datatypes[value - WEFT_DATATYPE_FIRST];
-    else if (value < WEFT_DATATYPE_ADDRESSES || value % WEFT_CACHE_LINE != 0)
+    uintptr_t slot = (uintptr_t)handle - WEFT_DATATYPE_FIRST;
+    if (weft_likely(slot < WEFT_DATATYPE_SLOTS))
+        return weft_object_from_handle(&weft_predefined_datatypes[slot], WEFT_KIND_DATATYPE);
+    if (weft_unlikely(weft_handle_is_predefined(handle)))
         return NULL;
-    return weft_likely(type->handle == handle) ? type : NULL;
+    return weft_object_from_handle(handle, WEFT_KIND_DATATYPE);
 }
 
 static inline MPI_Datatype weft_datatype_handle(const struct weft_datatype *type)
@@ -79,6 +83,13 @@ static inline void *weft_datatype_item(const struct weft_datatype *type, const v
 /* Both do nothing to a predefined type. */
 void weft_datatype_retain(struct weft_datatype *type);
 void weft_datatype_release(struct weft_datatype *type);
+
+/* `name` holds MPI_MAX_OBJECT_NAME bytes. Returns the length. */
+int weft_datatype_get_name(const struct weft_datatype *type, char *name);
+void weft_datatype_set_name(struct weft_datatype *type, const char *name);
+
+/* For messages: the name of a predefined type, or else "a derived datatype". */
+const char *weft_datatype_describe(const struct weft_datatype *type);
 
 /* Copies the data of `count` items, and leaves the gaps alone. */
 void weft_datatype_copy(const struct weft_datatype *type, void *to, const void *from,

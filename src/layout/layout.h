@@ -13,7 +13,7 @@ struct weft_buffer {
     struct weft_layout *layout; /* NULL: the bytes are contiguous from `base` */
 };
 
-/* Any thread may call these at any time. */
+/* Any thread may call these at any time. Each takes NULL for the layout of contiguous bytes. */
 void weft_layout_retain(struct weft_layout *layout);
 void weft_layout_release(struct weft_layout *layout);
 

@@ -4,28 +4,28 @@
 #include "datatype/datatype.h"
 
 struct weft_op {
-    MPI_Op handle;
+    enum weft_kind kind;
     bool commutative;
+    MPI_Op handle;
     const char *name; /* NULL for a user's operator, which has one of the two functions */
     MPI_User_function *function;
     MPI_User_function_c *large_function;
-    atomic_size_t references;
+    atomic_long references;
 };
 
-/* The ABI numbers its operators within this range. The handle of a user's is an address. */
-enum { WEFT_OP_FIRST = 0x20, WEFT_OP_SLOTS = 0x20, WEFT_OP_ADDRESSES = 0x1000 };
+/* The ABI numbers its operators within this range. */
+enum { WEFT_OP_FIRST = 0x20, WEFT_OP_SLOTS = 0x20 };
 
 extern struct weft_op weft_predefined_ops[WEFT_OP_SLOTS];
 
 static inline struct weft_op *weft_op_from_handle(MPI_Op handle)
 {
-    uintptr_t value = (uintptr_t)handle;
-    struct weft_op *op = (struct weft_op *)handle;
-    if (weft_likely(value - WEFT_OP_FIRST < WEFT_OP_SLOTS))
-        op = &weft_predefined_ops[value - WEFT_OP_FIRST];
-    else if (value < WEFT_OP_ADDRESSES || value % _Alignof(struct weft_op) != 0)
+    uintptr_t slot = (uintptr_t)handle - WEFT_OP_FIRST;
+    if (weft_likely(slot < WEFT_OP_SLOTS))
+        return weft_object_from_handle(&weft_predefined_ops[slot], WEFT_KIND_OP);
+    if (weft_unlikely(weft_handle_is_predefined(handle)))
         return NULL;
-    return weft_likely(op->handle == handle) ? op : NULL;
+    return weft_object_from_handle(handle, WEFT_KIND_OP);
 }
 
 static inline MPI_Op weft_op_handle(const struct weft_op *op)

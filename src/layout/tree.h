@@ -1,0 +1,43 @@
+/* The nodes of a layout. A node is immutable but for its count of references, and many parents may
+ * share it. Every part holds at least one byte. */
+#pragma once
+
+#include "layout/shape.h"
+
+#include <stdatomic.h>
+
+struct weft_layout {
+    size_t count; /* of parts */
+
+    /* With no `offsets`, the parts are copies of `part`, each `stride` after the one before. */
+    struct weft_shape part;
+    ptrdiff_t stride;
+
+    /* Otherwise the node is a list. */
+    ptrdiff_t *offsets;
+    size_t *starts;             /* count + 1 packed positions; NULL if each has `part.size` bytes */
+    struct weft_layout **trees; /* NULL if all parts are runs */
+
+    atomic_long references; /* 0 in a static node */
+};
+
+/* The packed position of a part, or with `index == tree->count`, the size of the node. */
+static inline size_t weft_tree_start(const struct weft_layout *tree, size_t index)
+{
+    return tree->starts ? tree->starts[index] : index * tree->part.size;
+}
+
+static inline struct weft_shape weft_tree_part(const struct weft_layout *tree, size_t index)
+{
+    struct weft_shape part = tree->part;
+    if (!tree->offsets) {
+        part.offset += (ptrdiff_t)index * tree->stride;
+        return part;
+    }
+    part.offset = tree->offsets[index];
+    if (tree->starts)
+        part.size = tree->starts[index + 1] - tree->starts[index];
+    if (tree->trees)
+        part.tree = tree->trees[index];
+    return part;
+}
