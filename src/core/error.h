@@ -2,17 +2,26 @@
  * callers pass that up, and the binding invokes the error handler. */
 #pragma once
 
+#include "progress/engine.h"
 #include "util/compiler.h"
 
 #include <mpi.h>
 #include <stdint.h>
 
-/* Records the cause for this thread, and returns `code`. */
-WEFT_COLD int weft_error(int code, const char *format, ...) WEFT_PRINTF(2);
+/* weft_error(code, format, ...) records the cause for this thread, and returns `code`. As a macro,
+ * it lets the compiler see that the caller fails, which keeps registers free on the usual path. */
+#define weft_error(code, ...) weft_error_in(WEFT_CONTEXT_SELF, code, __VA_ARGS__)
 
 /* Likewise, for a call with no communicator argument: the error goes to the handler of the
  * communicator with this context id (comm->id, request->context_id). */
-WEFT_COLD int weft_error_in(uint64_t context_id, int code, const char *format, ...) WEFT_PRINTF(3);
+#define weft_error_in(id, code, ...) weft_error_code((weft_error_record(id, __VA_ARGS__), (code)))
+
+WEFT_COLD void weft_error_record(uint64_t context_id, const char *format, ...) WEFT_PRINTF(2);
+
+WEFT_INLINE int weft_error_code(int code)
+{
+    return code;
+}
 
 /* What this thread last recorded, to be quoted in a further weft_error(). */
 const char *weft_error_cause(void);
