@@ -25,6 +25,7 @@ class Graph:
         self.ninja = Writer()
         self.compile_commands: list[dict[str, object]] = []
         self.library = folder / "lib" / SONAME
+        self.exports = folder / "gen/api/exports.map"
         self.cflags = [
             *tools.cflags,
             f'-DWEFT_VERSION="{VERSION}"',
@@ -48,15 +49,25 @@ class Graph:
 
     def add_generated(self) -> list[Path]:
         """Declares the target `headers`, and returns the generated sources of the library."""
-        headers: list[Path] = []
-        sources: list[Path] = []
+        headers = [self.folder / "include/mpi.h", self.folder / "gen/api/api.h"]
+        sources = [self.folder / "gen/api/bindings.c"]
+        outputs = [*headers, *sources, self.exports, self.folder / "docs/unsupported.md"]
+        tables = SOURCES / "api/tables"
+        inputs = [*Path("scripts/bindings").glob("*.py"), *Path("include/abi").glob("*.tsv")]
+        inputs += [tables, *tables.glob("*.tsv")]
+        self.ninja.rule("bindings", "$python -m scripts.bindings $builddir", restat="1")
+        self.ninja.build(outputs, "bindings", implicit=sorted(inputs))
         self.ninja.build(["headers"], "phony", headers)
         return sources
 
     def add_library(self, sources: list[Path]) -> list[Path]:
         # Threads that outlive a dlclose still run the library's thread-exit handlers.
         flags = ["-shared", f"-Wl,-soname,{SONAME}", "-Wl,-z,nodelete"]
-        self.ninja.build([self.library], "link", self.objects(sources), flags=shell(flags))
+        flags.append(f"-Wl,--version-script={self.exports}")
+        objects = self.objects(sources)
+        self.ninja.build(
+            [self.library], "link", objects, implicit=[self.exports], flags=shell(flags)
+        )
         products = [self.library, self.symlink("lib/libmpi_abi.so", SONAME)]
         for name in "weft", "mpi-c":
             products.append(self.fill("weft.pc.in", f"lib/pkgconfig/{name}.pc"))
