@@ -1,0 +1,101 @@
+/* Three algorithms, by length: recursive doubling, recursive halving, and slices. */
+#include "coll/slices.h"
+
+enum { HALVING_LEAST_BYTES = 8 << 10, HALVING_LEAST_LEAVES = 4 };
+
+/* The leaves swap whole partial results, with a partner twice as far away each round. */
+WEFT_INLINE void double_up(struct weft_schedule *schedule, struct weft_tree tree,
+                           struct weft_reduction *partial, void **spare)
+{
+    int leaf = weft_tree_leaf_of(tree, schedule->rank);
+    for (int width = 1; width < tree.leaves; width *= 2) {
+        int partner = weft_tree_first_rank(tree, leaf ^ width);
+        weft_schedule_send(schedule, weft_reduction_buffer(partial, partial->input), partner);
+        weft_reduction_absorb(schedule, partial, partner, spare);
+    }
+}
+
+/* Rabenseifner's algorithm. The partners are the same, but each round they split the items
+ * between them; then they retrace the rounds to swap their finished parts. */
+static void halve_and_return(struct weft_schedule *schedule, struct weft_tree tree,
+                             struct weft_reduction partial, void *spare)
+{
+    struct {
+        int partner;
+        struct weft_buffer kept, given;
+    } rounds[32];
+    int leaf = weft_tree_leaf_of(tree, schedule->rank), round = 0;
+
+    for (int width = 1; width < tree.leaves; width *= 2, round++) {
+        MPI_Count middle = partial.count / 2;
+        struct weft_reduction low = weft_reduction_part(&partial, 0, middle);
+        struct weft_reduction high = weft_reduction_part(&partial, middle, partial.count);
+        struct weft_reduction given = leaf & width ? low : high;
+        int partner = weft_tree_first_rank(tree, leaf ^ width);
+        partial = leaf & width ? high : low;
+        weft_schedule_send(schedule, weft_reduction_buffer(&given, given.input), partner);
+        weft_reduction_absorb(schedule, &partial, partner, &spare);
+        rounds[round].partner = partner;
+        rounds[round].kept = weft_reduction_buffer(&partial, partial.output);
+        rounds[round].given = weft_reduction_buffer(&given, given.output);
+    }
+    while (round-- > 0) {
+        weft_schedule_send(schedule, rounds[round].kept, rounds[round].partner);
+        weft_schedule_receive(schedule, rounds[round].given, rounds[round].partner);
+        weft_schedule_fence(schedule);
+    }
+}
+
+/* The second rank of a pair hands its input to the first, and sits out the rounds. */
+WEFT_INLINE void reduce_among_leaves(struct weft_schedule *schedule, struct weft_reduction partial)
+{
+    int rank = schedule->rank;
+    struct weft_tree tree = weft_tree_over(schedule->size);
+    bool is_paired = rank < 2 * tree.pairs;
+    void *spare = NULL;
+
+    if (is_paired && rank % 2 == 1) {
+        weft_schedule_send(schedule, weft_reduction_buffer(&partial, partial.input), rank - 1);
+        weft_schedule_fence(schedule);
+        weft_schedule_receive(schedule, weft_reduction_buffer(&partial, partial.output), rank - 1);
+        return;
+    }
+    if (is_paired)
+        weft_reduction_absorb(schedule, &partial, rank + 1, &spare);
+    if (tree.leaves >= HALVING_LEAST_LEAVES &&
+        weft_reduction_bytes(&partial) >= HALVING_LEAST_BYTES) {
+        halve_and_return(schedule, tree, partial, spare);
+    } else {
+        double_up(schedule, tree, &partial, &spare);
+        weft_reduction_settle(schedule, &partial);
+    }
+    if (is_paired)
+        weft_schedule_send(schedule, weft_reduction_buffer(&partial, partial.output), rank + 1);
+}
+
+WEFT_NOINLINE static void reduce_slices_and_share(struct weft_schedule *schedule,
+                                                  const struct weft_reduction *reduction)
+{
+    struct weft_datatype *datatype = reduction->datatype;
+    int size = schedule->size;
+    struct weft_slices slices = weft_slices_prepare(
+        schedule, reduction, weft_blocks_split(NULL, reduction->count, datatype, size).count);
+
+    for (MPI_Count done = 0; done < reduction->count; done += slices.count * size) {
+        struct weft_reduction segment = weft_reduction_part(reduction, done, slices.count * size);
+        struct weft_blocks input = weft_blocks_split(segment.input, segment.count, datatype, size);
+        struct weft_blocks output =
+            weft_blocks_split(segment.output, segment.count, datatype, size);
+        weft_slices_reduce(&slices, &input, 0, weft_block_address(&output, schedule->rank));
+        weft_emit_allgather(schedule, NULL, &output);
+        weft_schedule_fence(schedule);
+    }
+}
+
+void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduction *reduction)
+{
+    if (weft_slices_pay(schedule, reduction))
+        reduce_slices_and_share(schedule, reduction);
+    else
+        reduce_among_leaves(schedule, *reduction);
+}

@@ -1,0 +1,171 @@
+/* The steps that collective algorithms are written in.
+ *
+ * Steps take effect in the order they are emitted. A copy or a combine is over before the next
+ * step begins; a send or a receive only starts, and is over at the next fence. Between two fences
+ * there are at most WEFT_SCHEDULE_WIDTH sends and as many receives.
+ *
+ * An algorithm never looks at the data that its steps move, nor at whether they failed. The steps
+ * thus depend on the call's arguments alone, and mean the same if they are stored and run later.
+ * This schedule runs each step as it is emitted. After an error it goes on to the end, so that no
+ * other rank is left waiting, and then reports the first one. */
+#pragma once
+
+#include "coll/scratch.h"
+#include "core/comm.h"
+#include "op/op.h"
+#include "progress/engine.h"
+
+#include <assert.h>
+#include <mpi.h>
+
+enum { WEFT_SCHEDULE_WIDTH = 16 };
+
+/* One tag serves every call: all ranks make the same calls in the same order, and the messages
+ * between two ranks do not overtake each other. */
+enum { WEFT_SCHEDULE_TAG = -3 };
+
+struct weft_schedule {
+    int rank;
+    int size;
+
+    /* The algorithms use nothing below. */
+    struct weft_context *context;
+    int error;
+    unsigned send_count;
+    unsigned receive_count;
+    struct weft_request *sends[WEFT_SCHEDULE_WIDTH];
+    struct weft_schedule_receive {
+        struct weft_request *request;
+        size_t least_bytes;
+    } receives[WEFT_SCHEDULE_WIDTH];
+    struct weft_scratch scratch;
+};
+
+WEFT_COLD void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source,
+                                             size_t offered, size_t expected);
+
+WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struct weft_comm *comm)
+{
+    schedule->rank = comm->rank;
+    schedule->size = comm->size;
+    schedule->context = comm->internal;
+    schedule->error = MPI_SUCCESS;
+    schedule->send_count = 0;
+    schedule->receive_count = 0;
+    weft_scratch_init(&schedule->scratch);
+}
+
+WEFT_INLINE void weft_schedule_send(struct weft_schedule *schedule, struct weft_buffer buffer,
+                                    int destination)
+{
+    struct weft_request *request =
+        weft_send_start(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG);
+    if (request) {
+        assert(schedule->send_count < WEFT_SCHEDULE_WIDTH);
+        schedule->sends[schedule->send_count++] = request;
+    }
+}
+
+/* A message of fewer than `least_bytes` is an error, as is one that does not fit. */
+WEFT_INLINE void weft_schedule_receive_at_least(struct weft_schedule *schedule,
+                                                struct weft_buffer buffer, int source,
+                                                size_t least_bytes)
+{
+    assert(schedule->receive_count < WEFT_SCHEDULE_WIDTH);
+    struct weft_request *request =
+        weft_receive_start(schedule->context, &buffer, source, WEFT_SCHEDULE_TAG);
+    schedule->receives[schedule->receive_count++] =
+        (struct weft_schedule_receive){request, least_bytes};
+}
+
+/* For data that is combined or passed on, where a gap would spread. */
+WEFT_INLINE void weft_schedule_receive(struct weft_schedule *schedule, struct weft_buffer buffer,
+                                       int source)
+{
+    weft_schedule_receive_at_least(schedule, buffer, source, buffer.bytes);
+}
+
+/* For data that has reached its goal. Programs often pass more room than they need there. */
+WEFT_INLINE void weft_schedule_receive_up_to(struct weft_schedule *schedule,
+                                             struct weft_buffer buffer, int source)
+{
+    weft_schedule_receive_at_least(schedule, buffer, source, 0);
+}
+
+/* A message from this rank to itself, with the two rules of the receives. */
+void weft_schedule_copy(struct weft_schedule *schedule, struct weft_buffer to,
+                        struct weft_buffer from);
+void weft_schedule_copy_up_to(struct weft_schedule *schedule, struct weft_buffer to,
+                              struct weft_buffer from);
+
+/* `result` is one of the operands, or overlaps neither. */
+WEFT_INLINE void weft_schedule_combine(struct weft_schedule *schedule, struct weft_op *op,
+                                       struct weft_datatype *datatype, const void *left,
+                                       const void *right, void *result, MPI_Count count)
+{
+    (void)schedule;
+    if (count > 0)
+        weft_op_combine(op, datatype, left, right, result, count);
+}
+
+/* A fence for the receives alone. The buffers of the sends may then be read, but not written. */
+WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
+{
+    for (unsigned i = 0; i < schedule->receive_count; i++) {
+        struct weft_request *request = schedule->receives[i].request;
+        const struct weft_outcome *outcome = &request->outcome;
+        size_t least_bytes = schedule->receives[i].least_bytes;
+        if (!weft_request_done(request))
+            weft_request_wait(request);
+        if (weft_unlikely(outcome->truncated))
+            weft_schedule_report_mismatch(schedule, outcome->source, request->offered,
+                                          outcome->bytes);
+        else if (weft_unlikely(outcome->bytes < least_bytes))
+            weft_schedule_report_mismatch(schedule, outcome->source, outcome->bytes, least_bytes);
+        weft_request_release(request);
+    }
+    schedule->receive_count = 0;
+}
+
+WEFT_INLINE void weft_schedule_fence(struct weft_schedule *schedule)
+{
+    weft_schedule_fence_receives(schedule);
+    while (schedule->send_count > 0) {
+        struct weft_request *request = schedule->sends[--schedule->send_count];
+        weft_request_wait(request);
+        weft_request_release(request);
+    }
+}
+
+/* For a loop that sends to and receives from many peers: call it after each, with their number. */
+WEFT_INLINE void weft_schedule_fence_if_full(struct weft_schedule *schedule, int peers_so_far)
+{
+    if (peers_so_far % WEFT_SCHEDULE_WIDTH == 0)
+        weft_schedule_fence(schedule);
+}
+
+/* Memory that lasts as long as the schedule. */
+WEFT_INLINE void *weft_schedule_scratch(struct weft_schedule *schedule, size_t bytes)
+{
+    return weft_scratch_take(&schedule->scratch, bytes);
+}
+
+/* Implies a fence. Returns an MPI error class. */
+WEFT_INLINE int weft_schedule_end(struct weft_schedule *schedule)
+{
+    weft_schedule_fence(schedule);
+    weft_scratch_release(&schedule->scratch);
+    return schedule->error;
+}
+
+/* The rank `distance` places up or down the ring; the distance is at most the size. */
+WEFT_INLINE int weft_rank_after(const struct weft_schedule *schedule, int rank, int distance)
+{
+    int to_end = schedule->size - rank;
+    return distance < to_end ? rank + distance : distance - to_end;
+}
+
+WEFT_INLINE int weft_rank_before(const struct weft_schedule *schedule, int rank, int distance)
+{
+    return distance <= rank ? rank - distance : rank - distance + schedule->size;
+}

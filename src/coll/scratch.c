@@ -1,0 +1,94 @@
+/* Each thread has its own stack of spare chunks, which no other thread touches. Chunks go back in
+ * the reverse of the order they were taken in, so the same needs meet the same chunks again. */
+#include "coll/scratch.h"
+
+#include "util/fatal.h"
+
+#include <pthread.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+enum { LARGEST_SPARE = 4 << 20 };
+
+struct weft_scratch_chunk {
+    struct weft_scratch_chunk *next;
+    size_t bytes;
+    _Alignas(WEFT_CACHE_LINE) char memory[];
+};
+
+static pthread_once_t spares_once = PTHREAD_ONCE_INIT;
+static pthread_key_t spares_key;
+
+static void free_chunks(void *first)
+{
+    for (struct weft_scratch_chunk *chunk = first, *next; chunk; chunk = next) {
+        next = chunk->next;
+        free(chunk);
+    }
+}
+
+static void create_spares_key(void)
+{
+    if (pthread_key_create(&spares_key, free_chunks) != 0)
+        weft_fatal("the process has no thread-specific key left");
+}
+
+static struct weft_scratch_chunk *spares(void)
+{
+    pthread_once(&spares_once, create_spares_key);
+    return pthread_getspecific(spares_key);
+}
+
+static void set_spares(struct weft_scratch_chunk *first)
+{
+    if (pthread_setspecific(spares_key, first) != 0)
+        weft_fatal("out of memory for thread-specific data");
+}
+
+static struct weft_scratch_chunk *create_chunk(size_t bytes)
+{
+    struct weft_scratch_chunk *chunk = NULL;
+    if (bytes <= PTRDIFF_MAX / 2)
+        chunk =
+            aligned_alloc(WEFT_CACHE_LINE, weft_round_up(sizeof *chunk + bytes, WEFT_CACHE_LINE));
+    if (!chunk)
+        weft_fatal("out of memory: a collective needs %zu bytes of scratch space", bytes);
+    chunk->bytes = bytes;
+    return chunk;
+}
+
+void *weft_scratch_take_chunk(struct weft_scratch *scratch, size_t bytes)
+{
+    struct weft_scratch_chunk *chunk = spares();
+    if (chunk)
+        set_spares(chunk->next);
+    if (!chunk || chunk->bytes < bytes) {
+        free(chunk);
+        chunk = create_chunk(bytes);
+    }
+    chunk->next = scratch->chunks;
+    scratch->chunks = chunk;
+    return chunk->memory;
+}
+
+void weft_scratch_return_chunks(struct weft_scratch *scratch)
+{
+    struct weft_scratch_chunk *first = spares();
+    while (scratch->chunks) {
+        struct weft_scratch_chunk *chunk = scratch->chunks;
+        scratch->chunks = chunk->next;
+        if (chunk->bytes > LARGEST_SPARE) {
+            free(chunk);
+        } else {
+            chunk->next = first;
+            first = chunk;
+        }
+    }
+    set_spares(first);
+}
+
+void weft_scratch_drop_spares(void)
+{
+    free_chunks(spares());
+    set_spares(NULL);
+}
