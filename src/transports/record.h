@@ -1,0 +1,92 @@
+/* The two ends of a link: a one-way FIFO of records from one lane of one process to the same lane
+ * of another. Records are written and read in place, inside windows that the transport supplies,
+ * so the transport is called once per window and not once per record.
+ *
+ * One thread at a time uses each end. The word at a window's cursor is always zero until a record
+ * is committed there: a commit first zeroes the word after the record, and then stores its own
+ * head with release order, which pairs with the reader's acquire. */
+#pragma once
+
+#include "transports/bell.h"
+#include "util/compiler.h"
+
+#include <ck_pr.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A head holds the record's kind in its low byte, and above that its span in bytes. */
+typedef _Atomic uint32_t weft_record_head;
+
+enum {
+    WEFT_RECORD_ALIGNMENT = 32,
+    WEFT_RECORD_WINDOW_END = 0xff, /* the transport's own kind: call its `advance` */
+};
+
+struct weft_link_writer {
+    char *cursor, *limit;
+    struct weft_bell *bell;       /* the reading process's */
+    const _Atomic bool *throttle; /* the reader asks for envelopes without payloads; a hint */
+    void *channel;                /* the transport's */
+};
+
+struct weft_link_reader {
+    _Atomic(char *) cursor;
+    void *channel; /* the transport's */
+    int process;
+    int lane;
+};
+
+static inline size_t weft_record_span(size_t bytes)
+{
+    return weft_round_up(bytes, WEFT_RECORD_ALIGNMENT);
+}
+
+static inline unsigned weft_record_kind(uint32_t head)
+{
+    return head & 0xff;
+}
+
+static inline bool weft_link_has_room(const struct weft_link_writer *writer, size_t span)
+{
+    return span <= (size_t)(writer->limit - writer->cursor);
+}
+
+/* Starts a record for which there is room. Its first word is left to the commit. */
+static inline void *weft_link_begin(struct weft_link_writer *writer, size_t span)
+{
+    char *record = writer->cursor;
+    atomic_store_explicit((weft_record_head *)(record + span), 0, memory_order_relaxed);
+    writer->cursor = record + span;
+    return record;
+}
+
+static inline void weft_link_commit(void *record, unsigned kind, size_t span)
+{
+    atomic_store_explicit((weft_record_head *)record, (uint32_t)span << 8 | kind,
+                          memory_order_release);
+}
+
+/* Relaxed: only the thread that uses this end needs the latest value, and it stored it. */
+static inline char *weft_link_position(const struct weft_link_reader *reader)
+{
+    return atomic_load_explicit(&reader->cursor, memory_order_relaxed);
+}
+
+/* Zero while no record is there. */
+static inline uint32_t weft_link_head(const void *record)
+{
+    return atomic_load_explicit((const weft_record_head *)record, memory_order_acquire);
+}
+
+static inline void weft_link_consume(struct weft_link_reader *reader, char *record, uint32_t head)
+{
+    atomic_store_explicit(&reader->cursor, record + (head >> 8), memory_order_relaxed);
+}
+
+/* A hint for any thread. The cursor may be stale and the word by now part of a payload, which
+ * costs a needless look; windows stay mapped. */
+static inline bool weft_link_seems_ready(const struct weft_link_reader *reader)
+{
+    return ck_pr_load_32((const uint32_t *)weft_link_position(reader)) != 0;
+}

@@ -1,0 +1,23 @@
+/* The job's shared memory: one sparse, unnamed file, in which only touched pages cost anything.
+ * Zeroes are a valid first state for all of it, so no process waits for another to start.
+ * Places are named by their offset, since each process maps pieces where it likes. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { WEFT_PAGE = 4096 };
+
+/* The first `fixed_bytes` after WEFT_ARENA_FIXED are the caller's to lay out. Nothing that it puts
+ * there may cross a multiple of WEFT_PAGE. */
+enum { WEFT_ARENA_FIXED = WEFT_PAGE };
+void weft_arena_open(int file, uint64_t fixed_bytes);
+void weft_arena_close(void);
+
+void *weft_arena_at(uint64_t offset);
+
+/* Whole, zeroed pages. */
+uint64_t weft_arena_allocate(size_t bytes);
+
+/* Returns the pages to the system. They stay mapped, and are not handed out again. */
+void weft_arena_discard(uint64_t offset, size_t bytes);

@@ -1,0 +1,41 @@
+/* An intrusive FIFO whose head is one pointer, which may move in memory. Not thread-safe. */
+#pragma once
+
+#include <stddef.h>
+
+struct weft_link {
+    struct weft_link *next, *previous; /* circular */
+};
+
+static inline void weft_chain_append(struct weft_link **chain, struct weft_link *link)
+{
+    struct weft_link *first = *chain;
+    if (!first) {
+        *chain = link->next = link->previous = link;
+        return;
+    }
+    struct weft_link *last = first->previous;
+    link->next = first;
+    link->previous = last;
+    last->next = first->previous = link;
+}
+
+static inline void weft_chain_remove(struct weft_link **chain, struct weft_link *link)
+{
+    struct weft_link *next = link->next, *previous = link->previous;
+    if (next == link) {
+        *chain = NULL;
+        return;
+    }
+    next->previous = previous;
+    previous->next = next;
+    if (*chain == link)
+        *chain = next;
+}
+
+/* The link after this one, or NULL at the end. */
+static inline struct weft_link *weft_chain_next(const struct weft_link *chain,
+                                                const struct weft_link *link)
+{
+    return link->next == chain ? NULL : link->next;
+}

@@ -1,0 +1,26 @@
+/* What ThreadSanitizer cannot see by itself: the inline assembly of ConcurrencyKit and liburcu.
+ * In any other build these are empty. */
+#pragma once
+
+#if defined(__SANITIZE_THREAD__)
+#define WEFT_TSAN 1
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define WEFT_TSAN 1
+#endif
+#endif
+
+#ifdef WEFT_TSAN
+#include <sanitizer/tsan_interface.h>
+void AnnotateIgnoreWritesBegin(const char *file, int line);
+void AnnotateIgnoreWritesEnd(const char *file, int line);
+#define weft_tsan_release(token) __tsan_release(token)
+#define weft_tsan_acquire(token) __tsan_acquire(token)
+#define weft_tsan_enter_library() AnnotateIgnoreWritesBegin(__FILE__, __LINE__)
+#define weft_tsan_leave_library() AnnotateIgnoreWritesEnd(__FILE__, __LINE__)
+#else
+#define weft_tsan_release(token) ((void)(token))
+#define weft_tsan_acquire(token) ((void)(token))
+#define weft_tsan_enter_library() ((void)0)
+#define weft_tsan_leave_library() ((void)0)
+#endif
