@@ -15,19 +15,16 @@ typedef int weft_attribute_delete_function(void *handle, int keyval, void *value
 
 /* Either callback may be one of the ABI's constants. */
 int weft_keyval_create(enum weft_kind kind, weft_attribute_copy_function *on_copy,
-                       weft_attribute_delete_function *on_delete, void *state, int *keyval);
-int weft_keyval_free(enum weft_kind kind, int *keyval);
+                       weft_attribute_delete_function *on_delete, void *state, int *number);
+int weft_keyval_free(enum weft_kind kind, int *number);
 
-/* At the end, once no object has attributes that can still be used. */
-void weft_keyvals_clear(void);
-
-/* `handle` is the owner's, for the callbacks. All return an error code. */
+/* `number` is a keyval, and `handle` is the owner's, for the callbacks. All return an error code. */
 int weft_attribute_set(struct weft_attributes *attributes, enum weft_kind kind, void *handle,
-                       int keyval, void *value);
-int weft_attribute_get(struct weft_attributes *attributes, enum weft_kind kind, int keyval,
+                       int number, void *value);
+int weft_attribute_get(struct weft_attributes *attributes, enum weft_kind kind, int number,
                        void **value, int *found);
 int weft_attribute_delete(struct weft_attributes *attributes, enum weft_kind kind, void *handle,
-                          int keyval);
+                          int number);
 
 /* For a dup of the object `handle`. After a failure, `to` holds what was copied until then. */
 int weft_attributes_copy(struct weft_attributes *from, void *handle, struct weft_attributes *to);

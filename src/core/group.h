@@ -37,5 +37,8 @@ void weft_group_release(struct weft_group *group);
 /* The rank of `process` in the group, or MPI_UNDEFINED. Takes logarithmic time. */
 int weft_group_find(struct weft_group *group, int process);
 
+/* The rank of the first member that is not also in `other`, or MPI_UNDEFINED. */
+int weft_group_find_outsider(const struct weft_group *group, struct weft_group *other);
+
 /* MPI_IDENT, MPI_SIMILAR or MPI_UNEQUAL. */
 int weft_group_compare(struct weft_group *first, struct weft_group *second);

@@ -32,8 +32,9 @@ void weft_info_clear(struct weft_info *info);
 /* Keys are shorter than MPI_MAX_INFO_KEY; a value is cut to less than MPI_MAX_INFO_VAL. */
 void weft_info_set(struct weft_info *info, const char *key, const char *value);
 void weft_info_set_number(struct weft_info *info, const char *key, long value);
+void weft_info_set_flag(struct weft_info *info, const char *key, bool value);
 
-/* These return whether the key was there. A NULL `info`, from MPI_INFO_NULL, has no keys. */
+/* These return whether the key was there. The first also takes NULL, from MPI_INFO_NULL. */
 bool weft_info_get(struct weft_info *info, const char *key, char value[MPI_MAX_INFO_VAL]);
 bool weft_info_get_key(struct weft_info *info, int index, char *key);
 bool weft_info_delete(struct weft_info *info, const char *key);

@@ -1,6 +1,7 @@
 #include "util/fatal.h"
 
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,12 @@ void *weft_allocate_zeroed(size_t count, size_t size)
 void *weft_reallocate(void *memory, size_t count, size_t size)
 {
     return require(reallocarray(memory, weft_max(count, 1), size), count, size);
+}
+
+void *weft_make_room(void *array, size_t count, size_t size)
+{
+    bool may_be_full = (count & (count - 1)) == 0;
+    return may_be_full ? weft_reallocate(array, 2 * count, size) : array;
 }
 
 void *weft_allocate_lines(size_t bytes)

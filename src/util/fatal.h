@@ -11,5 +11,9 @@ void *weft_allocate(size_t bytes);
 void *weft_allocate_zeroed(size_t count, size_t size);
 void *weft_reallocate(void *memory, size_t count, size_t size);
 
+/* Returns `array`, perhaps moved, with room for one more than its `count` items. It doubles, so an
+ * array that grows only in this way need not record its capacity. */
+void *weft_make_room(void *array, size_t count, size_t size);
+
 /* Zeroed, and sharing no cache line with another allocation. */
 void *weft_allocate_lines(size_t bytes);

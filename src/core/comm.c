@@ -1,0 +1,121 @@
+/* One lock guards the error handler and the name of every communicator. */
+#include "core/comm.h"
+
+#include "core/text.h"
+#include "launch/job.h"
+#include "util/fatal.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#define FATAL (&weft_predefined_errhandlers[WEFT_ERRORS_ARE_FATAL])
+
+/* Errors can be raised on these before MPI_Init and after MPI_Finalize too. */
+struct weft_comm weft_predefined_comms[2] = {
+    [WEFT_CONTEXT_WORLD] = {.kind = WEFT_KIND_COMM, .handle = MPI_COMM_WORLD, .errhandler = FATAL},
+    [WEFT_CONTEXT_SELF] = {.kind = WEFT_KIND_COMM, .handle = MPI_COMM_SELF, .errhandler = FATAL},
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* Takes over a reference to `group`. */
+static void open_comm(struct weft_comm *comm, struct weft_group *group, uint64_t id)
+{
+    comm->rank = group->rank;
+    comm->size = group->size;
+    comm->id = id;
+    comm->group = group;
+    atomic_init(&comm->references, 1);
+    comm->context = weft_context_create(id, comm->rank, group->processes, comm);
+    comm->internal =
+        weft_context_create(id + WEFT_CONTEXT_INTERNAL, comm->rank, group->processes, comm);
+}
+
+static void close_comm(struct weft_comm *comm)
+{
+    weft_context_destroy(comm->internal);
+    weft_context_destroy(comm->context);
+    weft_group_release(comm->group);
+    weft_comm_set_errhandler(comm, FATAL);
+    free(comm->name);
+    comm->name = NULL;
+}
+
+static struct weft_group *consecutive_processes(int first, int size)
+{
+    int *processes = weft_allocate_zeroed(size, sizeof *processes);
+    for (int rank = 0; rank < size; rank++)
+        processes[rank] = first + rank;
+    return weft_group_create(processes, size);
+}
+
+void weft_comms_start(void)
+{
+    open_comm(weft_comm_world, consecutive_processes(0, weft_job.size), WEFT_CONTEXT_WORLD);
+    open_comm(weft_comm_self, consecutive_processes(weft_job.rank, 1), WEFT_CONTEXT_SELF);
+    weft_comm_set_name(weft_comm_world, "MPI_COMM_WORLD");
+    weft_comm_set_name(weft_comm_self, "MPI_COMM_SELF");
+}
+
+void weft_comms_stop(void)
+{
+    close_comm(weft_comm_self);
+    close_comm(weft_comm_world);
+}
+
+struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id)
+{
+    struct weft_comm *comm = weft_allocate_lines(sizeof *comm);
+    comm->kind = WEFT_KIND_COMM;
+    comm->handle = (MPI_Comm)comm;
+    comm->errhandler = weft_comm_get_errhandler(parent);
+    open_comm(comm, weft_group_retain(group), id);
+    return comm;
+}
+
+void weft_comm_retain(struct weft_comm *comm)
+{
+    if (!weft_handle_is_predefined(comm->handle))
+        weft_reference_take(&comm->references);
+}
+
+void weft_comm_release(struct weft_comm *comm)
+{
+    if (weft_handle_is_predefined(comm->handle) || !weft_reference_drop(&comm->references))
+        return;
+    close_comm(comm);
+    free(comm);
+}
+
+struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm)
+{
+    pthread_mutex_lock(&lock);
+    struct weft_errhandler *errhandler = weft_errhandler_retain(comm->errhandler);
+    pthread_mutex_unlock(&lock);
+    return errhandler;
+}
+
+void weft_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler)
+{
+    pthread_mutex_lock(&lock);
+    struct weft_errhandler *old = comm->errhandler;
+    comm->errhandler = weft_errhandler_retain(errhandler);
+    pthread_mutex_unlock(&lock);
+    weft_errhandler_release(old);
+}
+
+int weft_comm_get_name(struct weft_comm *comm, char *name)
+{
+    pthread_mutex_lock(&lock);
+    int length = weft_text_copy(name, MPI_MAX_OBJECT_NAME, comm->name ? comm->name : "");
+    pthread_mutex_unlock(&lock);
+    return length;
+}
+
+void weft_comm_set_name(struct weft_comm *comm, const char *name)
+{
+    pthread_mutex_lock(&lock);
+    free(comm->name);
+    comm->name = weft_text_duplicate(name, MPI_MAX_OBJECT_NAME);
+    pthread_mutex_unlock(&lock);
+}

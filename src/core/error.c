@@ -1,0 +1,106 @@
+#include "core/error.h"
+
+#include "core/comm.h"
+#include "core/error_code.h"
+#include "core/phase.h"
+#include "core/text.h"
+#include "launch/job.h"
+#include "util/fatal.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A thread's errors. It is on the heap, since a library that may be loaded by dlopen has little
+ * thread-local storage to spend. */
+struct record {
+    uint64_t context_id;
+    char cause[MPI_MAX_ERROR_STRING - 128]; /* of the error on its way to a binding */
+    int raised;                             /* the last code that reached one */
+    char message[MPI_MAX_ERROR_STRING];     /* and its full text */
+};
+
+static pthread_key_t record_key;
+
+static void create_record_key(void)
+{
+    if (pthread_key_create(&record_key, free))
+        weft_fatal("out of thread-specific keys");
+}
+
+static struct record *own_record(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_record_key);
+    struct record *record = pthread_getspecific(record_key);
+    if (!record) {
+        record = weft_allocate_zeroed(1, sizeof *record);
+        record->context_id = WEFT_CONTEXT_SELF;
+        pthread_setspecific(record_key, record);
+    }
+    return record;
+}
+
+void weft_error_record(uint64_t context_id, const char *format, ...)
+{
+    struct record *record = own_record();
+    char cause[sizeof record->cause]; /* the arguments may quote the previous cause */
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    weft_text_copy(record->cause, sizeof record->cause, cause);
+    record->context_id = context_id;
+}
+
+const char *weft_error_cause(void)
+{
+    return own_record()->cause;
+}
+
+static void compose_message(struct record *record, const char *call, int code)
+{
+    char where[32] = "";
+    if (weft_phase() >= WEFT_RUNNING)
+        snprintf(where, sizeof where, " on rank %d", weft_job.rank);
+    char number[32];
+    snprintf(number, sizeof number, "error code %d", code);
+    const char *name = weft_error_name(code);
+    snprintf(record->message, sizeof record->message, "%.48s%s: %.40s%s%s", call, where,
+             name ? name : number, *record->cause ? ": " : "", record->cause);
+    record->raised = code;
+}
+
+static struct weft_comm *find_responsible(uint64_t context_id, MPI_Comm argument)
+{
+    if (weft_phase() != WEFT_RUNNING)
+        return weft_comm_self;
+    struct weft_comm *comm = weft_comm_from_handle(argument);
+    if (!comm)
+        comm = weft_context_find_owner(context_id);
+    return comm ? comm : weft_comm_self;
+}
+
+int weft_error_raise(const char *call, MPI_Comm argument, int code)
+{
+    struct record *record = own_record();
+    struct weft_comm *comm = find_responsible(record->context_id, argument);
+    compose_message(record, call, code);
+    record->context_id = WEFT_CONTEXT_SELF;
+    record->cause[0] = '\0';
+
+    struct weft_errhandler *errhandler = weft_comm_get_errhandler(comm);
+    weft_errhandler_invoke(errhandler, weft_comm_handle(comm), code, record->message);
+    weft_errhandler_release(errhandler);
+    return code;
+}
+
+void weft_error_describe(int code, char text[MPI_MAX_ERROR_STRING])
+{
+    const struct record *record = own_record();
+    if (code != MPI_SUCCESS && code == record->raised && weft_error_name(code))
+        weft_text_copy(text, MPI_MAX_ERROR_STRING, record->message);
+    else
+        weft_error_text(code, text);
+}
