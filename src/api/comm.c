@@ -1,0 +1,172 @@
+/* Intracommunicators. */
+#include "api/api.h"
+#include "api/check.h"
+#include "comm/create.h"
+#include "comm/hardware.h"
+#include "comm/hints.h"
+
+int weft_api_comm_rank(struct weft_comm *comm, int *rank)
+{
+    *rank = comm->rank;
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_size(struct weft_comm *comm, int *size)
+{
+    *size = comm->size;
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_group(struct weft_comm *comm, MPI_Group *group)
+{
+    *group = weft_group_handle(weft_group_retain(comm->group));
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_compare(struct weft_comm *comm1, struct weft_comm *comm2, int *result)
+{
+    int groups = weft_group_compare(comm1->group, comm2->group);
+    *result = groups == MPI_IDENT && comm1 != comm2 ? MPI_CONGRUENT : groups;
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_test_inter(struct weft_comm *comm, int *flag)
+{
+    (void)comm;
+    *flag = false;
+    return MPI_SUCCESS;
+}
+
+int weft_api_topo_test(struct weft_comm *comm, int *status)
+{
+    (void)comm;
+    *status = MPI_UNDEFINED;
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_get_name(struct weft_comm *comm, char *comm_name, int *resultlen)
+{
+    *resultlen = weft_comm_get_name(comm, comm_name);
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_set_name(struct weft_comm *comm, const char *comm_name)
+{
+    weft_comm_set_name(comm, comm_name);
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_get_info(struct weft_comm *comm, MPI_Info *info_used)
+{
+    *info_used = weft_info_handle(weft_comm_get_hints(comm));
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_set_info(struct weft_comm *comm, struct weft_info *info)
+{
+    weft_comm_set_hints(comm, info);
+    return MPI_SUCCESS;
+}
+
+/* ---- Making and freeing ---- */
+
+static MPI_Comm handle_or_null(const struct weft_comm *comm)
+{
+    return comm ? weft_comm_handle(comm) : MPI_COMM_NULL;
+}
+
+int weft_api_comm_dup_with_info(struct weft_comm *comm, struct weft_info *info, MPI_Comm *newcomm)
+{
+    struct weft_comm *made;
+    int code = weft_comm_duplicate(comm, &made);
+    if (made)
+        weft_comm_set_hints(made, info);
+    *newcomm = handle_or_null(made);
+    return code;
+}
+
+int weft_api_comm_dup(struct weft_comm *comm, MPI_Comm *newcomm)
+{
+    return weft_api_comm_dup_with_info(comm, NULL, newcomm);
+}
+
+static int check_subgroup(const struct weft_group *group, const struct weft_comm *comm)
+{
+    int outsider = weft_group_find_outsider(group, comm->group);
+    if (outsider != MPI_UNDEFINED)
+        return weft_error(MPI_ERR_GROUP, "rank %d of the group is not in the communicator",
+                          outsider);
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_create(struct weft_comm *comm, struct weft_group *group, MPI_Comm *newcomm)
+{
+    struct weft_comm *made = NULL;
+    int code = check_subgroup(group, comm);
+    if (!code)
+        code = weft_comm_derive(comm, group, &made);
+    *newcomm = handle_or_null(made);
+    return code;
+}
+
+int weft_api_comm_create_group(struct weft_comm *comm, struct weft_group *group, int tag,
+                               MPI_Comm *newcomm)
+{
+    int code = check_subgroup(group, comm);
+    bool is_member = !code && group->rank != MPI_UNDEFINED;
+    *newcomm = handle_or_null(is_member ? weft_comm_derive_among(comm, group, tag) : NULL);
+    return code;
+}
+
+int weft_api_comm_split(struct weft_comm *comm, int color, int key, MPI_Comm *newcomm)
+{
+    if (color < 0 && color != MPI_UNDEFINED)
+        return weft_error(MPI_ERR_ARG, "color %d is negative, and not MPI_UNDEFINED", color);
+    struct weft_comm *made;
+    int code = weft_comm_split(comm, color, key, &made);
+    *newcomm = handle_or_null(made);
+    return code;
+}
+
+int weft_api_comm_split_type(struct weft_comm *comm, int split_type, int key,
+                             struct weft_info *info, MPI_Comm *newcomm)
+{
+    struct weft_comm *made;
+    int code;
+    switch (split_type) {
+    case MPI_UNDEFINED:
+        code = weft_comm_split(comm, MPI_UNDEFINED, key, &made);
+        break;
+    case MPI_COMM_TYPE_SHARED:
+        code = weft_comm_split_by_node(comm, key, &made);
+        break;
+    case MPI_COMM_TYPE_HW_GUIDED:
+    case MPI_COMM_TYPE_RESOURCE_GUIDED:
+        code = weft_comm_split_guided(comm, key, info, &made);
+        break;
+    case MPI_COMM_TYPE_HW_UNGUIDED:
+        code = weft_comm_split_unguided(comm, key, info, &made);
+        break;
+    default:
+        return weft_error(MPI_ERR_ARG, "split_type %d is not an MPI_COMM_TYPE_", split_type);
+    }
+    *newcomm = handle_or_null(made);
+    return code;
+}
+
+int weft_api_comm_free(MPI_Comm *comm)
+{
+    struct weft_comm *object;
+    int code = weft_check_comm("comm", *comm, &object);
+    if (code)
+        return code;
+    if (weft_handle_is_predefined(*comm))
+        return weft_error_in(object->id, MPI_ERR_COMM, "%s cannot be freed",
+                             *comm == MPI_COMM_WORLD ? "MPI_COMM_WORLD" : "MPI_COMM_SELF");
+    code = weft_attributes_delete_all(&object->attributes, *comm);
+    if (code)
+        return weft_error_in(object->id, code, "%s", weft_error_cause());
+    weft_comm_release(object);
+    *comm = MPI_COMM_NULL;
+    return MPI_SUCCESS;
+}
