@@ -88,8 +88,8 @@ void weft_datatype_release(struct weft_datatype *type);
 int weft_datatype_get_name(const struct weft_datatype *type, char *name);
 void weft_datatype_set_name(struct weft_datatype *type, const char *name);
 
-/* For messages: the name of a predefined type, or else "a derived datatype". */
-const char *weft_datatype_describe(const struct weft_datatype *type);
+/* At the end: deletes the attributes of the predefined types. Returns an error code. */
+int weft_datatypes_stop(void);
 
 /* Copies the data of `count` items, and leaves the gaps alone. */
 void weft_datatype_copy(const struct weft_datatype *type, void *to, const void *from,
