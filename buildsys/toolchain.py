@@ -67,7 +67,7 @@ def output_of(command: list[str], source: str = "") -> str | None:
 def sibling_cxx(cc: list[str]) -> list[str]:
     names = {"gcc": "g++", "clang": "clang++", "cc": "c++"}
     pattern = r"\b(gcc|clang|cc)(?=(-[\d.]+)?$)"
-    return [re.sub(pattern, lambda match: names[match[1]], word) for word in cc]
+    return [re.sub(pattern, lambda match: names[str(match[1])], word) for word in cc]
 
 
 def library_flags(pkg_config: str, kind: str) -> list[str]:
@@ -83,7 +83,8 @@ def library_flags(pkg_config: str, kind: str) -> list[str]:
 def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], list[str]]:
     """Compiler and linker flags for link-time optimisation; none if the linker cannot do it."""
     lto = ["-flto"] if is_clang else ["-flto=auto"]
-    for linker in [], ["-fuse-ld=lld"]:
+    linkers: list[list[str]] = [[], ["-fuse-ld=lld"]]
+    for linker in linkers:
         command = [*compiler, *lto, *linker, "-xc", "-", "-o", "/dev/null"]
         if output_of(command, "int main(void) { return 0; }") is not None:
             return lto, linker

@@ -94,7 +94,8 @@ def plan(source: Path, build: Build, build_errors: str) -> list[Run]:
     if not commands:
         return [Run(name, defect="it has no line such as /* ranks: 2 */")]
 
-    groups = [[], *(text.split() for text in header.get("also with", "").split(";") if text)]
+    variants = filter(None, header.get("also with", "").split(";"))
+    groups = [text.split() for text in ["", *variants]]
     return [
         Run(
             " ".join([label, *group]),
@@ -151,7 +152,7 @@ def show(run: Run, result: Result, verbose: bool) -> None:
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("patterns", nargs="*", type=re.compile, help="only names that match one")
+    parser.add_argument("patterns", nargs="*", help="only names that match one")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to test")
     parser.add_argument("--full", action="store_true", help="run the tests at full size")
     parser.add_argument("--jobs", "-j", type=int, default=1, help="how many to run at once")
@@ -189,8 +190,7 @@ def main() -> None:
 
     verdicts: Counter[str] = Counter()
     with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
-        apply = pool.map if options.jobs > 1 else map
-        results = apply(lambda run: execute(run, environment, patience), runs)
+        results = pool.map(lambda run: execute(run, environment, patience), runs)
         for run, result in zip(runs, results, strict=True):
             show(run, result, options.verbose)
             verdicts[result.verdict] += 1
