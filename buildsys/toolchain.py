@@ -105,7 +105,7 @@ def find(options: argparse.Namespace) -> Toolchain:
     user_flags = shlex.split(options.cflags)
     sanitizer_flags = SANITIZERS.get(options.sanitize, [])
     if options.sanitize:
-        tuning = ["-O1", "-fno-omit-frame-pointer", *sanitizer_flags]
+        tuning = ["-O1", "-fno-omit-frame-pointer", "-DWEFT_JITTER", *sanitizer_flags]
         linker: list[str] = []
     else:
         lto, linker = link_time_flags(cc + user_flags, "clang" in version)

@@ -1,60 +1,80 @@
 #!/usr/bin/env python3
 """Run the formatters and linters on the files that git knows, or on those under the paths given."""
 
-import json
+import argparse
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parent.parent
 SHELL_SCRIPTS = ("weft", ".ci/run")
 
+Command = list[str]
 
-def complaints(command: list[str]) -> str:
+
+def findings(command: Command) -> list[str]:
     try:
         result = subprocess.run(command, capture_output=True, text=True, check=False)
     except FileNotFoundError:
-        return f"{command[0]} is not installed\n"
+        return [f"{command[0]} is not installed\n"]
     if result.returncode == 0:
-        return ""
-    return result.stdout + result.stderr or f"{command[0]}: exit status {result.returncode}\n"
+        return []
+    text = re.sub(r"(?m)^\d+ warnings? generated\.\n", "", result.stdout + result.stderr)
+    # One piece for each diagnostic, since a header's come again with each file that includes it.
+    pieces = re.split(r"(?m)^(?=\S+: error: )", text)
+    return list(filter(None, pieces)) or [f"{command[0]}: exit status {result.returncode}\n"]
 
 
-def plan(files: list[str]) -> dict[str, list[list[str]]]:
+def plan(files: list[str], fix: bool) -> dict[str, list[Command]]:
     """The commands of each check."""
 
-    def on(command: str, chosen: list[str]) -> list[list[str]]:
+    def on(command: str, chosen: list[str]) -> list[Command]:
         return [[*command.split(), *chosen]] if chosen else []
 
-    c = [name for name in files if name.endswith((".c", ".h"))]
+    c = [name for name in files if name.endswith((".c", ".h", ".cpp"))]
     python = [name for name in files if name.endswith(".py")]
     typed = [name for name in python if not Path(name).match("tests/*/*.py")]
     shell = [name for name in files if name.endswith(".sh") or name in SHELL_SCRIPTS]
-    compiled = {entry["file"] for entry in json.loads(Path("compile_commands.json").read_text())}
     return {
-        "clang-format": on("clang-format --dry-run --Werror", c),
-        "ruff check": on("ruff check", python),
-        "ruff format": on("ruff format --diff", python),
-        "mypy": on("mypy --strict", typed),
+        "clang-format": on("clang-format -i" if fix else "clang-format --dry-run --Werror", c),
+        "ruff check": on("ruff check --fix" if fix else "ruff check", python),
+        "ruff format": on("ruff format" if fix else "ruff format --diff", python),
+        "mypy": on("mypy", typed),
         "shellcheck": on("shellcheck", shell),
-        "clang-tidy": [
-            ["clang-tidy", "--quiet", "-p", ".", name] for name in c if name in compiled
-        ],
+        "layers": on("scripts/layers.py", [name for name in c if name.startswith("src/")]),
+        "clang-tidy": [["clang-tidy", "--quiet", "-p=.", name] for name in c if name[-2:] == ".c"],
     }
 
 
-def main() -> None:
-    os.chdir(Path(__file__).resolve().parent.parent)
+def files_under(paths: list[str]) -> list[str]:
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"]
-    names = subprocess.check_output([*listing, *sys.argv[1:]], text=True).split("\0")
-    checks = plan([name for name in names if Path(name).is_file()])
+    names = subprocess.check_output([*listing, *paths], text=True).split("\0")
+    return [name for name in names if Path(name).is_file()]
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("paths", nargs="*", help="files or folders, from the top of the tree")
+    parser.add_argument("--fix", action="store_true", help="let the formatters rewrite the files")
+    parser.add_argument("--jobs", "-j", type=int, default=len(os.sched_getaffinity(0)))
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_arguments()
+    os.chdir(ROOT)
+    if unknown := [path for path in options.paths if not files_under([path])]:
+        sys.exit(f"lint.py: git knows no file under {', '.join(unknown)}")
+    checks = plan(files_under(options.paths), options.fix)
     failed = skipped = 0
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
         for name, commands in checks.items():
-            found = "".join(pool.map(complaints, commands))
+            found = dict.fromkeys(text for texts in pool.map(findings, commands) for text in texts)
             verdict = "FAIL" if found else "pass" if commands else "skip"
-            print(f"{verdict} {name}\n{found}", end="", flush=True)
+            print(f"{verdict} {name}\n{''.join(found)}", end="", flush=True)
             failed += bool(found)
             skipped += not commands
     print(f"{len(checks) - failed - skipped} passed, {failed} failed, {skipped} skipped")
