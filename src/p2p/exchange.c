@@ -1,0 +1,97 @@
+#include "p2p/exchange.h"
+
+#include "p2p/copies.h"
+#include "p2p/transfer.h"
+#include "util/fatal.h"
+
+#include <stdlib.h>
+
+struct exchange {
+    struct weft_operation operation;
+    struct weft_request *send;
+    struct weft_copy *copy; /* what `send` reads, or NULL if it reads the program's buffer */
+    MPI_Request receive;
+};
+
+static struct exchange *exchange_of(struct weft_operation *operation)
+{
+    return weft_container_of(operation, struct exchange, operation);
+}
+
+static bool test_exchange(struct weft_operation *operation, struct weft_request **awaited)
+{
+    struct exchange *self = exchange_of(operation);
+    return weft_handle_test(self->receive, awaited) &&
+           weft_handle_test((MPI_Request)self->send, awaited);
+}
+
+static int report_exchange(struct weft_operation *operation, MPI_Status *status)
+{
+    return weft_handle_report(exchange_of(operation)->receive, status);
+}
+
+static int cancel_exchange(struct weft_operation *operation)
+{
+    return weft_handle_cancel(exchange_of(operation)->receive);
+}
+
+static int free_exchange(struct weft_operation *operation)
+{
+    struct exchange *self = exchange_of(operation);
+    if (self->copy)
+        weft_copy_abandon(self->copy, self->send);
+    else
+        weft_handle_free((MPI_Request)self->send);
+    weft_handle_free(self->receive);
+    free(self);
+    return MPI_SUCCESS;
+}
+
+static const struct weft_operation_kind exchange_kind = {
+    .test = test_exchange,
+    .report = report_exchange,
+    .cancel = cancel_exchange,
+    .free = free_exchange,
+};
+
+/* The send starts first, since the peer waits for it. Most are over at once, and the exchange is
+ * then just its receive. */
+static MPI_Request start_exchange(struct weft_comm *comm, const struct weft_exchange_side *out,
+                                  const struct weft_exchange_side *in, struct weft_copy *copy)
+{
+    MPI_Request send = weft_p2p_send(comm, &out->buffer, out->peer, out->tag);
+    MPI_Request receive = weft_p2p_receive(comm, &in->buffer, in->peer, in->tag);
+    if (send == WEFT_FINISHED_SEND) {
+        free(copy);
+        return receive;
+    }
+    struct exchange *self = weft_allocate(sizeof *self);
+    *self = (struct exchange){
+        .operation = {.kind = &exchange_kind},
+        .send = (struct weft_request *)send,
+        .copy = copy,
+        .receive = receive,
+    };
+    return weft_operation_handle(&self->operation);
+}
+
+MPI_Request weft_exchange_start(struct weft_comm *comm, const struct weft_exchange_side *out,
+                                const struct weft_exchange_side *in)
+{
+    return start_exchange(comm, out, in, NULL);
+}
+
+int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exchange_side *out,
+                                  const struct weft_exchange_side *in, MPI_Request *handle)
+{
+    struct weft_exchange_side sent = *out;
+    struct weft_copy *copy = NULL;
+    if (out->peer != MPI_PROC_NULL && in->peer != MPI_PROC_NULL) {
+        int code = weft_copy_allocate(out->buffer.bytes, &copy);
+        if (code)
+            return code;
+        sent.buffer = weft_copy_fill(copy, &out->buffer);
+    }
+    *handle = start_exchange(comm, &sent, in, copy);
+    return MPI_SUCCESS;
+}

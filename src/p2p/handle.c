@@ -1,0 +1,178 @@
+#include "p2p/handle.h"
+
+#include "core/error.h"
+#include "util/fatal.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <time.h>
+
+_Static_assert((int)MPI_ANY_SOURCE == (int)WEFT_ANY_SOURCE && (int)MPI_ANY_TAG == (int)WEFT_ANY_TAG,
+               "wildcards reach the engine unchanged");
+
+/* ---- The operations that are over as soon as they start ---- */
+
+static bool test_finished(struct weft_operation *operation, struct weft_request **awaited)
+{
+    (void)operation, (void)awaited;
+    return true;
+}
+
+static int report_null_receive(struct weft_operation *operation, MPI_Status *status)
+{
+    (void)operation;
+    weft_status_fill_blank(status, MPI_PROC_NULL);
+    return MPI_SUCCESS;
+}
+
+static int free_nothing(struct weft_operation *operation)
+{
+    (void)operation;
+    return MPI_SUCCESS;
+}
+
+static const struct weft_operation_kind finished_send_kind = {
+    .test = test_finished,
+    .free = free_nothing,
+};
+
+static const struct weft_operation_kind null_receive_kind = {
+    .test = test_finished,
+    .report = report_null_receive,
+    .free = free_nothing,
+};
+
+const struct weft_operation weft_finished_send = {.kind = &finished_send_kind};
+const struct weft_operation weft_finished_null_receive = {.kind = &null_receive_kind};
+
+/* ---- Any request ---- */
+
+int weft_handle_check(MPI_Request handle)
+{
+    if (weft_handle_is_plain(handle) || handle == MPI_REQUEST_NULL)
+        return MPI_SUCCESS;
+    if ((uintptr_t)handle % _Alignof(struct weft_operation) == WEFT_HANDLE_OPERATION &&
+        !weft_handle_is_predefined(handle))
+        return MPI_SUCCESS;
+    return weft_error(MPI_ERR_REQUEST, "%#lx is not a request", (unsigned long)handle);
+}
+
+int weft_plain_truncation(const struct weft_request *request)
+{
+    const struct weft_outcome *outcome = &request->outcome;
+    return weft_error_in(request->context_id, MPI_ERR_TRUNCATE,
+                         "the message from rank %d with tag %d has %zu bytes, but the receive "
+                         "buffer holds %zu",
+                         outcome->source, outcome->tag, request->offered, outcome->bytes);
+}
+
+int weft_handle_report(MPI_Request handle, MPI_Status *status)
+{
+    if (!weft_handle_is_active(handle)) {
+        weft_status_fill_empty(status);
+        return MPI_SUCCESS;
+    }
+    struct weft_operation *operation = weft_handle_operation(handle);
+    if (!operation)
+        return weft_plain_report((struct weft_request *)handle, status);
+    weft_status_fill_blank(status, MPI_ANY_SOURCE);
+    return operation->kind->report ? operation->kind->report(operation, status) : MPI_SUCCESS;
+}
+
+int weft_handle_cancel(MPI_Request handle)
+{
+    struct weft_operation *operation = weft_handle_operation(handle);
+    if (operation)
+        return operation->kind->cancel ? operation->kind->cancel(operation) : MPI_SUCCESS;
+    weft_request_cancel((struct weft_request *)handle);
+    return MPI_SUCCESS;
+}
+
+int weft_handle_free(MPI_Request handle)
+{
+    struct weft_operation *operation = weft_handle_operation(handle);
+    if (operation)
+        return operation->kind->free(operation);
+    if (handle == MPI_REQUEST_NULL)
+        return MPI_SUCCESS;
+
+    struct weft_request *request = (struct weft_request *)handle;
+    if (weft_request_done(request))
+        weft_request_release(request);
+    else
+        weft_request_abandon(request);
+    return MPI_SUCCESS;
+}
+
+int weft_handle_finish_other(MPI_Request *handle, MPI_Status *status)
+{
+    int code = weft_handle_check(*handle);
+    if (code)
+        return code;
+    if (!weft_handle_is_active(*handle))
+        return weft_handle_report(*handle, status);
+
+    weft_handle_wait_any(1, handle);
+    code = weft_handle_report(*handle, status);
+    struct weft_operation *operation = weft_handle_operation(*handle);
+    if (operation->kind->stop) {
+        operation->kind->stop(operation);
+        operation->inactive = true;
+        return code;
+    }
+    *handle = MPI_REQUEST_NULL;
+    int free_code = operation->kind->free(operation);
+    return free_code ? free_code : code;
+}
+
+/* ---- Waiting ---- */
+
+/* For an operation that gives the engine nothing to sleep on. Naps grow with the wait. */
+static void poll_patiently(const struct weft_request *request, size_t round)
+{
+    enum { YIELDING_ROUNDS = 2000, NAP_STEP_NS = 1000, LONGEST_NAP_STEPS = 1000 };
+    weft_engine_poll(request);
+    if (round < YIELDING_ROUNDS) {
+        sched_yield();
+        return;
+    }
+    long steps = (long)weft_min(round - YIELDING_ROUNDS, LONGEST_NAP_STEPS);
+    nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NS}, NULL);
+}
+
+static int wait_any_using(int count, const MPI_Request handles[], struct weft_request *awaited[])
+{
+    for (size_t round = 0;; round++) {
+        size_t named = 0;
+        bool must_poll = false;
+        for (int i = 0; i < count; i++) {
+            if (!weft_handle_is_active(handles[i]))
+                continue;
+            if (weft_handle_test(handles[i], &awaited[named]))
+                return i;
+            if (awaited[named])
+                named++;
+            else
+                must_poll = true;
+        }
+        if (must_poll)
+            poll_patiently(named ? awaited[round % named] : NULL, round);
+        else if (named == 1)
+            weft_request_wait(awaited[0]);
+        else
+            weft_request_wait_any(awaited, named);
+    }
+}
+
+int weft_handle_wait_any(int count, const MPI_Request handles[])
+{
+    enum { ON_STACK = 128 };
+    if (count <= ON_STACK) {
+        struct weft_request *awaited[ON_STACK];
+        return wait_any_using(count, handles, awaited);
+    }
+    struct weft_request **awaited = weft_allocate((size_t)count * sizeof(struct weft_request *));
+    int index = wait_any_using(count, handles, awaited);
+    free((void *)awaited);
+    return index;
+}
