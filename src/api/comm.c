@@ -4,6 +4,7 @@
 #include "comm/create.h"
 #include "comm/hardware.h"
 #include "comm/hints.h"
+#include "p2p/send_buffer.h"
 
 int weft_api_comm_rank(struct weft_comm *comm, int *rank)
 {
@@ -166,6 +167,7 @@ int weft_api_comm_free(MPI_Comm *comm)
     code = weft_attributes_delete_all(&object->attributes, *comm);
     if (code)
         return weft_error_in(object->id, code, "%s", weft_error_cause());
+    weft_send_buffer_detach(object);
     weft_comm_release(object);
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;

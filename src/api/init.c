@@ -4,7 +4,9 @@
 #include "core/comm.h"
 #include "core/environment.h"
 #include "core/phase.h"
+#include "datatype/datatype.h"
 #include "launch/job.h"
+#include "p2p/send_buffer.h"
 #include "progress/engine.h"
 #include "util/settings.h"
 
@@ -52,9 +54,12 @@ int weft_api_finalize(void)
     int code = weft_attributes_delete_all(&weft_comm_self->attributes, MPI_COMM_SELF);
     if (!code)
         code = weft_attributes_delete_all(&weft_comm_world->attributes, MPI_COMM_WORLD);
+    if (!code)
+        code = weft_datatypes_stop();
     if (code)
         return code;
 
+    weft_send_buffers_stop();
     weft_engine_flush();
     code = weft_coll_barrier(weft_comm_world);
     weft_comms_stop();

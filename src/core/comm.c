@@ -39,6 +39,8 @@ static void close_comm(struct weft_comm *comm)
     weft_comm_set_errhandler(comm, FATAL);
     free(comm->name);
     comm->name = NULL;
+    /* Relaxed: no other thread has the communicator any more. */
+    free(atomic_exchange_explicit(&comm->send_buffer, NULL, memory_order_relaxed));
 }
 
 static struct weft_group *consecutive_processes(int first, int size)

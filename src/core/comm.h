@@ -27,6 +27,7 @@ struct weft_comm {
     char *name;
     atomic_uint assertions; /* a bit for each of the standard's mpi_assert_ hints */
     struct weft_attributes attributes;
+    _Atomic(struct weft_send_buffer *) send_buffer; /* made at the first attach */
 };
 
 /* Indexed by context id, which is also the order of their handles. */
