@@ -9,7 +9,7 @@
 #include <pthread.h>
 #include <search.h>
 
-struct entry {
+struct numbered {
     void *handle;
     int number;
 };
@@ -21,15 +21,15 @@ static int count;
 
 static int by_handle(const void *left, const void *right)
 {
-    uintptr_t a = (uintptr_t)((const struct entry *)left)->handle;
-    uintptr_t b = (uintptr_t)((const struct entry *)right)->handle;
+    uintptr_t a = (uintptr_t)((const struct numbered *)left)->handle;
+    uintptr_t b = (uintptr_t)((const struct numbered *)right)->handle;
     return (a > b) - (a < b);
 }
 
-static const struct entry *add_entry(void *handle)
+static const struct numbered *add_entry(void *handle)
 {
-    struct entry *entry = weft_allocate(sizeof *entry);
-    *entry = (struct entry){handle, WEFT_PREDEFINED_HANDLES + count};
+    struct numbered *entry = weft_allocate(sizeof *entry);
+    *entry = (struct numbered){handle, WEFT_PREDEFINED_HANDLES + count};
     if (!tsearch(entry, &entries, by_handle))
         weft_fatal("out of memory: cannot give a number to %d handles", count);
     handles = (void **)weft_make_room((void *)handles, count, sizeof *handles);
@@ -42,7 +42,8 @@ int weft_handle_to_number(void *handle)
     if (weft_handle_is_predefined(handle))
         return (int)(uintptr_t)handle;
     pthread_mutex_lock(&lock);
-    const struct entry **known = tfind(&(struct entry){.handle = handle}, &entries, by_handle);
+    const struct numbered **known =
+        tfind(&(struct numbered){.handle = handle}, &entries, by_handle);
     int number = (known ? *known : add_entry(handle))->number;
     pthread_mutex_unlock(&lock);
     return number;
