@@ -68,8 +68,10 @@ def main() -> None:
 
     if not options.quiet:
         print(f"compiler    {tools.description}")
+        for name, version in tools.required.items():
+            print(f"{name:<11} {version}")
         for name, found in tools.optional.items():
-            print(f"{name:<11} {'found' if found else 'not found'} (optional)")
+            print(f"{name:<11} {'found' if found else 'not found'} (not needed on one node)")
         print("now run     ninja" + ("" if ninja_file.parent == Path() else f" -f {ninja_file}"))
 
 

@@ -52,6 +52,7 @@ class Toolchain:
     ldflags: list[str]
     libraries: list[str]
     sanitizer_flags: list[str]
+    required: dict[str, str]  # the version of each library
     optional: dict[str, bool]
 
 
@@ -70,14 +71,22 @@ def sibling_cxx(cc: list[str]) -> list[str]:
     return [re.sub(pattern, lambda match: names[str(match[1])], word) for word in cc]
 
 
+def ask_about_library(pkg_config: str, question: str, name: str) -> str:
+    answer = output_of([pkg_config, question, name])
+    if answer is None:
+        package = REQUIRED[name]
+        raise MissingError(f"{pkg_config} does not find {name}; on Debian, install {package}")
+    return answer.strip()
+
+
 def library_flags(pkg_config: str, kind: str) -> list[str]:
-    flags: list[str] = []
-    for name, package in REQUIRED.items():
-        answer = output_of([pkg_config, kind, name])
-        if answer is None:
-            raise MissingError(f"{pkg_config} does not find {name}; on Debian, install {package}")
-        flags += shlex.split(answer)
-    return list(dict.fromkeys(flags))
+    answers = " ".join(ask_about_library(pkg_config, kind, name) for name in REQUIRED)
+    return list(dict.fromkeys(shlex.split(answers)))
+
+
+def can_build(compiler: list[str]) -> bool:
+    command = [*compiler, "-xc", "-", "-o", "/dev/null"]
+    return output_of(command, "int main(void) { return 0; }") is not None
 
 
 def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], list[str]]:
@@ -85,8 +94,7 @@ def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], lis
     lto = ["-flto"] if is_clang else ["-flto=auto"]
     linkers: list[list[str]] = [[], ["-fuse-ld=lld"]]
     for linker in linkers:
-        command = [*compiler, *lto, *linker, "-xc", "-", "-o", "/dev/null"]
-        if output_of(command, "int main(void) { return 0; }") is not None:
+        if can_build([*compiler, *lto, *linker]):
             return lto, linker
     return [], []
 
@@ -104,6 +112,9 @@ def find(options: argparse.Namespace) -> Toolchain:
 
     user_flags = shlex.split(options.cflags)
     sanitizer_flags = SANITIZERS.get(options.sanitize, [])
+    as_asked = [*cc, *sanitizer_flags, *user_flags, *shlex.split(options.ldflags)]
+    if not can_build(as_asked):
+        raise MissingError(f"cannot build a program with '{shlex.join(as_asked)}'")
     if options.sanitize:
         tuning = ["-O1", "-fno-omit-frame-pointer", "-DWEFT_JITTER", *sanitizer_flags]
         linker: list[str] = []
@@ -121,6 +132,7 @@ def find(options: argparse.Namespace) -> Toolchain:
         ldflags=["-Wl,--as-needed", *linker, *shlex.split(options.ldflags)],
         libraries=[*library_flags(pkg_config, "--libs"), "-lm"],
         sanitizer_flags=sanitizer_flags,
+        required={name: ask_about_library(pkg_config, "--modversion", name) for name in REQUIRED},
         optional={
             name: output_of([*cc, *user_flags, "-E", "-xc", "-"], f"#include <{header}>")
             is not None

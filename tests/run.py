@@ -185,6 +185,7 @@ def main() -> None:
         **{name: "1" for name, applies in forms.items() if applies},
         "TEST_BUILD": str(build.folder),
         "PYTHONPATH": str(TESTS / "support"),
+        "PYTHONDONTWRITEBYTECODE": "1",
     }
     patience = SLOW_FORM_FACTOR if any(forms.values()) else 1
 

@@ -1,6 +1,7 @@
 /* weft-info: the version, and each setting with its value in this environment. */
 #include "util/settings.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,16 @@ static const char usage[] = "Usage: weft-info [--version | --markdown | --help]\
                             "  --version   print only the version\n"
                             "  --markdown  print the table of settings in docs/settings.md\n";
 
+/* A valid value as the docs spell it. */
+static struct weft_setting_text tidy(const char *given)
+{
+    struct weft_setting_text value = {""};
+    for (size_t length = 0; given && *given && length < sizeof value.text - 1; given++)
+        if (!isspace((unsigned char)*given))
+            value.text[length++] = (char)tolower((unsigned char)*given);
+    return value;
+}
+
 static void print_settings(void)
 {
     weft_settings_warn_of_unknown();
@@ -18,9 +29,9 @@ static void print_settings(void)
     puts("Weft " WEFT_VERSION ": MPI 5.0, standard ABI, MPI_THREAD_MULTIPLE");
     for (const struct weft_setting *setting = weft_setting_table; setting->name; setting++) {
         struct weft_setting_text fallback = weft_setting_default(setting);
-        const char *given = getenv(setting->name);
-        if (given && *given)
-            printf("\n%s=%s (the default is %s)\n", setting->name, given, fallback.text);
+        struct weft_setting_text given = tidy(getenv(setting->name));
+        if (given.text[0])
+            printf("\n%s=%s (the default is %s)\n", setting->name, given.text, fallback.text);
         else
             printf("\n%s=%s (default)\n", setting->name, fallback.text);
         printf("    %s\n    Values: %s.\n", setting->summary,

@@ -79,14 +79,21 @@ static bool is_known(const char *name)
     return strcmp(name, nearest_setting(name)) == 0;
 }
 
+/* A script's own variable may well begin with "weft_". */
+static bool seems_meant_for_weft(const char *name)
+{
+    return strncmp(name, PREFIX, strlen(PREFIX)) == 0 ||
+           edit_distance(name, nearest_setting(name)) == 0;
+}
+
 void weft_settings_warn_of_unknown(void)
 {
     for (char **variable = environ; variable && *variable; variable++) {
-        if (strncmp(*variable, PREFIX, strlen(PREFIX)) != 0)
+        if (strncasecmp(*variable, PREFIX, strlen(PREFIX)) != 0)
             continue;
         char name[LONGEST_NAME + 1];
         snprintf(name, sizeof name, "%.*s", (int)strcspn(*variable, "="), *variable);
-        if (!is_known(name))
+        if (seems_meant_for_weft(name) && !is_known(name))
             dprintf(STDERR_FILENO, "weft: ignoring %s, which is not a setting; did you mean %s?\n",
                     name, nearest_setting(name));
     }

@@ -6,7 +6,7 @@
 #include <signal.h>
 #include <sys/types.h>
 
-/* `front` is the parent, which passes on the signals in `forwarded`. Those are blocked, and
+/* `parent` is the front, which passes on the signals in `forwarded`. Those are blocked, and
  * `rank_mask` is what was blocked before. Returns the job's exit status. */
-int keeper_run(const struct options *options, pid_t front, const sigset_t *forwarded,
+int keeper_run(const struct options *job_options, pid_t parent, const sigset_t *forwarded,
                const sigset_t *rank_mask);

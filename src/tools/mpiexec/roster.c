@@ -21,8 +21,7 @@ struct verdict verdict;
 static struct rank *ranks;
 static int size, running;
 
-/* A job may be all MPI or not at all. With a rank of each kind, one waits for the other for ever.
- */
+/* A job is all MPI or not at all: with a rank of each kind, one waits for the other for ever. */
 static bool any_joined;
 static int absentee = -1;
 

@@ -1,0 +1,64 @@
+/* ranks: 1 */
+/* The values that each kind of setting reads from text. The library does not export its parser. */
+#include "support/check.h"
+#include "util/setting.c" // NOLINT(bugprone-suspicious-include)
+
+static void check_choice(void)
+{
+    unsigned value;
+    struct weft_setting setting = {.name = "X",
+                                   .kind = WEFT_SETTING_CHOICE,
+                                   .value = &value,
+                                   .enumerators = "X_ON, X_ONCE, X_NOT_NOW"};
+    CHECK(weft_setting_parse(&setting, "Once") && value == 1);
+    CHECK(weft_setting_parse(&setting, NULL) && value == 0);
+    CHECK(weft_setting_parse(&setting, "\tnot_now ") && value == 2);
+    CHECK(!weft_setting_parse(&setting, "onc"));
+    CHECK(!weft_setting_parse(&setting, "on once"));
+    CHECK(strcmp(weft_setting_valid_values(&setting).text, "on, once or not_now") == 0);
+}
+
+static void check_integer(void)
+{
+    long value;
+    struct weft_setting setting = {
+        .kind = WEFT_SETTING_INTEGER, .value = &value, .fallback = "4", .least = 1, .most = 64};
+    CHECK(weft_setting_parse(&setting, "") && value == 4);
+    CHECK(weft_setting_parse(&setting, " 010 ") && value == 10);
+    CHECK(weft_setting_parse(&setting, "64") && value == 64);
+    const char *bad[] = {"0", "65", "1k", "1 2", "0x10", "18446744073709551617"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        CHECK(!weft_setting_parse(&setting, bad[i]));
+}
+
+static void check_seconds(void)
+{
+    double value;
+    struct weft_setting setting = {.kind = WEFT_SETTING_SECONDS, .value = &value, .fallback = "0"};
+    CHECK(weft_setting_parse(&setting, "30") && value == 30);
+    CHECK(weft_setting_parse(&setting, ".25") && value == 0.25);
+    const char *bad[] = {".", "-1", "1,5", "1.2.3", "5s", "nan", "1e3", "9999999999"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        CHECK(!weft_setting_parse(&setting, bad[i]));
+}
+
+static void check_cpus(void)
+{
+    cpu_set_t cpus;
+    struct weft_setting setting = {.kind = WEFT_SETTING_CPUS, .value = &cpus, .fallback = "none"};
+    CHECK(weft_setting_parse(&setting, "0, 4-6") && CPU_COUNT(&cpus) == 4);
+    CHECK(CPU_ISSET(0, &cpus) && CPU_ISSET(4, &cpus) && CPU_ISSET(6, &cpus));
+    CHECK(weft_setting_parse(&setting, NULL) && CPU_COUNT(&cpus) == 0);
+    const char *bad[] = {"1,", "3-1", "-1", "1-", "100000", "1 2"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        CHECK(!weft_setting_parse(&setting, bad[i]));
+}
+
+int main(void)
+{
+    check_choice();
+    check_integer();
+    check_seconds();
+    check_cpus();
+    return 0;
+}
