@@ -20,8 +20,9 @@ static const int *find_predefined(int keyval)
     case MPI_HOST:
         return &none;
     case MPI_WTIME_IS_GLOBAL:
-    case MPI_APPNUM:
         return &zero;
+    case MPI_APPNUM:
+        return &weft_job.program;
     case MPI_LASTUSEDCODE:
         return &weft_last_error_class;
     case MPI_UNIVERSE_SIZE:

@@ -83,6 +83,7 @@ static bool join_launched_job(const char *description)
         weft_fatal("WEFT_JOB is '%s', which is not as mpiexec set it", description);
     int size = number_from_launcher("WEFT_SIZE", 1, WEFT_MAX_RANKS);
     int rank = number_from_launcher("WEFT_RANK", 0, size - 1);
+    int program = number_from_launcher("WEFT_APPNUM", 0, size - 1);
 
     int descriptor = open_launcher_file(launcher, pipe, O_WRONLY);
     if (!claim_rank(descriptor, rank)) {
@@ -92,6 +93,7 @@ static bool join_launched_job(const char *description)
     reports = descriptor;
     weft_job = (struct weft_job){.rank = rank,
                                  .size = size,
+                                 .program = program,
                                  .shared_file = open_launcher_file(launcher, memory, O_RDWR),
                                  .launcher = launcher};
     weft_report_send(reports, WEFT_REPORT_JOINED, rank, 0);

@@ -6,6 +6,7 @@
 struct weft_job {
     int rank;
     int size;
+    int program;     /* its place among those that colons separate on mpiexec's command line */
     int shared_file; /* an unnamed memory file, empty at first, that all ranks hold open */
     pid_t launcher;  /* an ancestor of every rank, or 0 for a process that runs alone */
 };

@@ -1,9 +1,9 @@
 /* What passes between mpiexec and its ranks.
  *
- * A rank finds WEFT_RANK, WEFT_SIZE and WEFT_JOB in its environment. WEFT_JOB names the launcher's
- * process and two files that the launcher holds open and the rank inherits: the shared memory, and
- * a pipe on which every rank reports. Each is given as descriptor and inode, since a wrapper may
- * have closed the descriptor and something else may have its number. */
+ * A rank finds WEFT_RANK, WEFT_SIZE, WEFT_APPNUM and WEFT_JOB in its environment. WEFT_JOB names
+ * the launcher's process and two files that the launcher holds open and the rank inherits: the
+ * shared memory, and a pipe on which every rank reports. Each is given as descriptor and inode,
+ * since a wrapper may have closed the descriptor and something else may have its number. */
 #pragma once
 
 #include <errno.h>

@@ -30,8 +30,8 @@ const struct weft_setting weft_setting_table[] = {
 };
 
 /* What mpiexec tells its ranks, and what the compiler wrappers read. */
-static const char *const other_variables[] = {"WEFT_JOB", "WEFT_RANK", "WEFT_SIZE", "WEFT_CC",
-                                              "WEFT_CXX"};
+static const char *const other_variables[] = {"WEFT_JOB",    "WEFT_RANK", "WEFT_SIZE",
+                                              "WEFT_APPNUM", "WEFT_CC",   "WEFT_CXX"};
 
 void weft_settings_load(void)
 {

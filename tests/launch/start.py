@@ -44,6 +44,12 @@ def test_programs_between_colons_form_one_job():
     assert mpiexec("-n", 2, HELLO, ":", HELLO).succeeds().sorted_lines == greetings(3)
 
 
+def test_each_rank_knows_its_program():
+    appnum = program("tests/launch/programs/appnum.c")
+    outcome = mpiexec("-n", 2, appnum, ":", appnum, ":", appnum)
+    assert outcome.succeeds().sorted_lines == ["0 0", "1 0", "2 1", "3 2"]
+
+
 def test_a_program_in_the_current_folder_needs_no_path():
     assert mpiexec("-n", 2, HELLO.name).succeeds().sorted_lines == greetings(2)
 

@@ -235,7 +235,8 @@ static void parse_option(struct parser *parser, const char *option)
 /* Returns whether another program follows. */
 static bool parse_program(struct parser *parser)
 {
-    struct program *program = parser->program = &options.programs[options.program_count++];
+    struct program *program = parser->program = &options.programs[options.program_count];
+    program->index = options.program_count++;
     program->ranks = 1;
     while (*parser->next && **parser->next == '-') {
         const char *option = *parser->next++;

@@ -14,6 +14,7 @@ struct variable {
 
 /* One of the parts of the command line that colons separate. */
 struct program {
+    int index;
     int ranks;
     char **arguments;           /* ends with NULL */
     const char *directory;      /* NULL for mpiexec's own */

@@ -94,6 +94,7 @@ _Noreturn static void become_rank(const struct program *program, int rank, int o
         must(setenv(program->variables[i].name, program->variables[i].value, true),
              "set a variable");
     set_number("WEFT_RANK", rank);
+    set_number("WEFT_APPNUM", program->index);
     binding_apply(rank);
     setrlimit(RLIMIT_NOFILE, &rank_file_limit);
     sigprocmask(SIG_SETMASK, &rank_signal_mask, NULL);
