@@ -22,7 +22,7 @@ def findings(command: Command) -> list[str]:
         return [f"{command[0]} is not installed\n"]
     if result.returncode == 0:
         return []
-    text = re.sub(r"(?m)^\d+ warnings? generated\.\n", "", result.stdout + result.stderr)
+    text = re.sub(r"(?m)^\d+ (warning|error).* generated\.\n", "", result.stdout + result.stderr)
     # One piece for each diagnostic, since a header's come again with each file that includes it.
     pieces = re.split(r"(?m)^(?=\S+: error: )", text)
     return list(filter(None, pieces)) or [f"{command[0]}: exit status {result.returncode}\n"]
