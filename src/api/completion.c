@@ -4,142 +4,158 @@
 #include "core/error.h"
 #include "p2p/handle.h"
 
-/* The requests of one call. */
+/* The requests of one call. Each call passes over them a fixed number of times. */
 struct batch {
     int count;
-    const MPI_Request *requests;
-    MPI_Request *finishing; /* the same array, or NULL if the call only looks */
-    bool polled;
+    MPI_Request *requests;
+    bool finishes; /* false if the call only looks */
 };
 
 static struct batch to_finish(int count, MPI_Request requests[])
 {
-    return (struct batch){.count = count, .requests = requests, .finishing = requests};
+    return (struct batch){count, requests, true};
 }
 
 static struct batch to_inspect(int count, const MPI_Request requests[])
 {
-    return (struct batch){.count = count, .requests = requests};
+    return (struct batch){count, (MPI_Request *)requests, false};
 }
 
-static WEFT_COLD int blame_index(int index, int code)
+WEFT_INLINE int check_request(struct batch batch, int index)
 {
+    int code = weft_handle_check(batch.requests[index]);
+    if (weft_likely(!code) || batch.count == 1)
+        return code;
     return weft_error(code, "at index %d, %s", index, weft_error_cause());
 }
 
-static int check_requests(const struct batch *batch, bool *any_active)
+/* ---- Concluding: reporting on a request, and finishing it if the call does that ---- */
+
+WEFT_INLINE int conclude(struct batch batch, int index, MPI_Status *status)
 {
-    *any_active = false;
-    for (int i = 0; i < batch->count; i++) {
-        int code = weft_handle_check(batch->requests[i]);
+    if (batch.finishes)
+        return weft_handle_finish(&batch.requests[index], status);
+    return weft_handle_report(batch.requests[index], status);
+}
+
+/* Some of a batch's requests, each with its status. */
+struct selection {
+    int count;
+    const int *indices; /* NULL selects the first `count` */
+    MPI_Status *statuses;
+};
+
+WEFT_INLINE int index_at(struct selection selection, int position)
+{
+    return selection.indices ? selection.indices[position] : position;
+}
+
+WEFT_INLINE int conclude_at(struct batch batch, struct selection selection, int position)
+{
+    if (selection.statuses == MPI_STATUSES_IGNORE)
+        return conclude(batch, index_at(selection, position), MPI_STATUS_IGNORE);
+    return conclude(batch, index_at(selection, position), &selection.statuses[position]);
+}
+
+/* A failure does not stop the rest, so no status says MPI_ERR_PENDING. Only here are the MPI_ERROR
+ * fields written. The last failure chooses the error handler and the message. */
+static WEFT_COLD int conclude_after_failure(struct batch batch, struct selection selection,
+                                            int failed, int failure)
+{
+    for (int i = 0; i < selection.count; i++) {
+        int code = check_request(batch, index_at(selection, i));
         if (code)
-            return batch->count > 1 ? blame_index(i, code) : code;
-        *any_active |= weft_handle_is_active(batch->requests[i]);
+            return code;
+        if (i >= failed)
+            code = i == failed ? failure : conclude_at(batch, selection, i);
+        if (selection.statuses != MPI_STATUSES_IGNORE)
+            selection.statuses[i].MPI_ERROR = code;
+    }
+    return MPI_ERR_IN_STATUS;
+}
+
+WEFT_INLINE int conclude_many(struct batch batch, struct selection selection)
+{
+    for (int i = 0; i < selection.count; i++) {
+        int code = conclude_at(batch, selection, i);
+        if (weft_unlikely(code))
+            return conclude_after_failure(batch, selection, i, code);
     }
     return MPI_SUCCESS;
-}
-
-/* For an active request. A call makes one round of progress, at its first incomplete request. */
-static bool is_complete(struct batch *batch, int index)
-{
-    struct weft_request *awaited;
-    if (weft_handle_test(batch->requests[index], &awaited))
-        return true;
-    if (batch->polled)
-        return false;
-    batch->polled = true;
-    weft_engine_poll(awaited);
-    return weft_handle_test(batch->requests[index], &awaited);
-}
-
-WEFT_INLINE int conclude(const struct batch *batch, int index, MPI_Status *status)
-{
-    if (batch->finishing)
-        return weft_handle_finish(&batch->finishing[index], status);
-    return weft_handle_report(batch->requests[index], status);
-}
-
-/* The MPI_ERROR fields are written only if the call returns MPI_ERR_IN_STATUS, and then all are. */
-static WEFT_COLD void record_result(MPI_Status statuses[], int position, int code, bool first)
-{
-    if (statuses == MPI_STATUSES_IGNORE)
-        return;
-    for (int i = 0; first && i < position; i++)
-        statuses[i].MPI_ERROR = MPI_SUCCESS;
-    statuses[position].MPI_ERROR = code;
-}
-
-/* Concludes `count` requests: those at `indices`, or the first ones if that is NULL. One that
- * fails does not stop the rest, so no status says MPI_ERR_PENDING. The last failure chooses the
- * error handler and the message. */
-WEFT_INLINE int conclude_many(const struct batch *batch, int count, const int indices[],
-                              MPI_Status statuses[])
-{
-    bool failed = false;
-    for (int i = 0; i < count; i++) {
-        int index = indices ? indices[i] : i;
-        MPI_Status *status = statuses == MPI_STATUSES_IGNORE ? MPI_STATUS_IGNORE : &statuses[i];
-        int code = conclude(batch, index, status);
-        if (weft_likely(!code && !failed))
-            continue;
-        if (weft_handle_check(batch->requests[index]))
-            return blame_index(index, code);
-        record_result(statuses, i, code, !failed);
-        failed = true;
-    }
-    return failed ? MPI_ERR_IN_STATUS : MPI_SUCCESS;
 }
 
 /* ---- Tests ---- */
 
-static int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
+enum finding { INACTIVE, PENDING, COMPLETE, INVALID };
+
+/* A call makes one round of progress, at its first pending request. */
+WEFT_INLINE enum finding examine(struct batch batch, int index, bool *polled)
 {
-    bool any_active;
-    int code = check_requests(&batch, &any_active);
-    if (code)
-        return code;
+    MPI_Request request = batch.requests[index];
+    if (check_request(batch, index))
+        return INVALID;
+    if (!weft_handle_is_active(request))
+        return INACTIVE;
+    struct weft_request *awaited;
+    if (weft_handle_test(request, &awaited))
+        return COMPLETE;
+    if (*polled)
+        return PENDING;
+    *polled = true;
+    weft_engine_poll(awaited);
+    return weft_handle_test(request, &awaited) ? COMPLETE : PENDING;
+}
+
+WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
+{
+    bool polled = false, any_pending = false;
     for (int i = 0; i < batch.count; i++) {
-        if (weft_handle_is_active(batch.requests[i]) && is_complete(&batch, i)) {
+        enum finding finding = examine(batch, i, &polled);
+        if (finding == INVALID)
+            return MPI_ERR_REQUEST;
+        if (finding == COMPLETE) {
             *index = i;
             *flag = true;
-            return conclude(&batch, i, status);
+            return conclude(batch, i, status);
         }
+        any_pending |= finding == PENDING;
     }
     *index = MPI_UNDEFINED;
-    *flag = !any_active;
-    if (!any_active)
+    *flag = !any_pending;
+    if (!any_pending)
         weft_status_fill_empty(status);
     return MPI_SUCCESS;
 }
 
-static int test_all(struct batch batch, int *flag, MPI_Status statuses[])
+WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 {
-    bool any_active;
-    int code = check_requests(&batch, &any_active);
-    if (code)
-        return code;
+    bool polled = false;
+    *flag = false;
     for (int i = 0; i < batch.count; i++) {
-        if (weft_handle_is_active(batch.requests[i]) && !is_complete(&batch, i)) {
-            *flag = false;
+        enum finding finding = examine(batch, i, &polled);
+        if (finding == INVALID)
+            return MPI_ERR_REQUEST;
+        if (finding == PENDING)
             return MPI_SUCCESS;
-        }
     }
     *flag = true;
-    return conclude_many(&batch, batch.count, NULL, statuses);
+    return conclude_many(batch, (struct selection){batch.count, NULL, statuses});
 }
 
-static int test_some(struct batch batch, int *outcount, int indices[], MPI_Status statuses[])
+WEFT_INLINE int test_some(struct batch batch, int *outcount, int indices[], MPI_Status statuses[])
 {
-    bool any_active;
-    int code = check_requests(&batch, &any_active);
-    if (code)
-        return code;
+    bool polled = false, any_active = false;
     int complete = 0;
-    for (int i = 0; i < batch.count; i++)
-        if (weft_handle_is_active(batch.requests[i]) && is_complete(&batch, i))
+    for (int i = 0; i < batch.count; i++) {
+        enum finding finding = examine(batch, i, &polled);
+        if (finding == INVALID)
+            return MPI_ERR_REQUEST;
+        if (finding == COMPLETE)
             indices[complete++] = i;
+        any_active |= finding != INACTIVE;
+    }
     *outcount = any_active ? complete : MPI_UNDEFINED;
-    return conclude_many(&batch, complete, indices, statuses);
+    return conclude_many(batch, (struct selection){complete, indices, statuses});
 }
 
 int weft_api_test(MPI_Request *request, int *flag, MPI_Status *status)
@@ -204,7 +220,9 @@ int weft_api_wait(MPI_Request *request, MPI_Status *status)
 int weft_api_waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
     struct batch batch = to_finish(count, array_of_requests);
-    return conclude_many(&batch, count, NULL, array_of_statuses);
+    if (array_of_statuses == MPI_STATUSES_IGNORE) /* the usual case gets a loop of its own */
+        return conclude_many(batch, (struct selection){count, NULL, MPI_STATUSES_IGNORE});
+    return conclude_many(batch, (struct selection){count, NULL, array_of_statuses});
 }
 
 int weft_api_waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)

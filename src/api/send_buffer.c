@@ -3,12 +3,12 @@
 
 #include "api/api.h"
 
-static int weft_api_comm_attach_buffer(struct weft_comm *comm, void *buffer, MPI_Count size)
+int weft_api_comm_attach_buffer(struct weft_comm *comm, void *buffer, MPI_Count size)
 {
     return weft_send_buffer_attach(comm, buffer, size);
 }
 
-static int weft_api_comm_detach_buffer(struct weft_comm *comm, void *buffer_addr, MPI_Count *size)
+int weft_api_comm_detach_buffer(struct weft_comm *comm, void *buffer_addr, MPI_Count *size)
 {
     struct weft_buffer detached = weft_send_buffer_detach(comm);
     *(void **)buffer_addr = detached.base;
@@ -16,13 +16,13 @@ static int weft_api_comm_detach_buffer(struct weft_comm *comm, void *buffer_addr
     return MPI_SUCCESS;
 }
 
-static int weft_api_comm_flush_buffer(struct weft_comm *comm)
+int weft_api_comm_flush_buffer(struct weft_comm *comm)
 {
     weft_send_buffer_flush(comm);
     return MPI_SUCCESS;
 }
 
-static int weft_api_comm_iflush_buffer(struct weft_comm *comm, MPI_Request *request)
+int weft_api_comm_iflush_buffer(struct weft_comm *comm, MPI_Request *request)
 {
     *request = weft_send_buffer_start_flush(comm);
     return MPI_SUCCESS;

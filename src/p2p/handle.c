@@ -47,16 +47,6 @@ const struct weft_operation weft_finished_null_receive = {.kind = &null_receive_
 
 /* ---- Any request ---- */
 
-int weft_handle_check(MPI_Request handle)
-{
-    if (weft_handle_is_plain(handle) || handle == MPI_REQUEST_NULL)
-        return MPI_SUCCESS;
-    if ((uintptr_t)handle % _Alignof(struct weft_operation) == WEFT_HANDLE_OPERATION &&
-        !weft_handle_is_predefined(handle))
-        return MPI_SUCCESS;
-    return weft_error(MPI_ERR_REQUEST, "%#lx is not a request", (unsigned long)handle);
-}
-
 int weft_plain_truncation(const struct weft_request *request)
 {
     const struct weft_outcome *outcome = &request->outcome;

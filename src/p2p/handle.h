@@ -7,6 +7,7 @@
  * One thread at a time uses a request, so nothing here is locked or counted. */
 #pragma once
 
+#include "core/error.h"
 #include "core/object.h"
 #include "p2p/status.h"
 #include "progress/engine.h"
@@ -66,7 +67,15 @@ extern const struct weft_operation weft_finished_send, weft_finished_null_receiv
 #define WEFT_FINISHED_NULL_RECEIVE weft_operation_handle(&weft_finished_null_receive)
 
 /* Refuses what can be neither a request nor MPI_REQUEST_NULL. All below take checked handles. */
-int weft_handle_check(MPI_Request handle);
+static inline int weft_handle_check(MPI_Request handle)
+{
+    if (handle == MPI_REQUEST_NULL || weft_handle_is_plain(handle))
+        return MPI_SUCCESS;
+    if ((uintptr_t)handle % _Alignof(struct weft_operation) == WEFT_HANDLE_OPERATION &&
+        !weft_handle_is_predefined(handle))
+        return MPI_SUCCESS;
+    return weft_error(MPI_ERR_REQUEST, "%#lx is not a request", (unsigned long)handle);
+}
 
 static inline bool weft_handle_is_active(MPI_Request handle)
 {

@@ -30,7 +30,22 @@ static struct weft_send_buffer process_buffer = {.copies = WEFT_COPY_QUEUE_EMPTY
 /* NULL if the communicator never had one. */
 static struct weft_send_buffer *buffer_of(struct weft_comm *comm)
 {
-    return comm ? NULL : &process_buffer;
+    /* Acquire: pairs with the exchange in ensure_buffer_of. */
+    return comm ? atomic_load_explicit(&comm->send_buffer, memory_order_acquire) : &process_buffer;
+}
+
+static struct weft_send_buffer *ensure_buffer_of(struct weft_comm *comm)
+{
+    struct weft_send_buffer *buffer = buffer_of(comm);
+    if (buffer)
+        return buffer;
+    struct weft_send_buffer *fresh = weft_allocate_lines(sizeof *fresh);
+    *fresh = (struct weft_send_buffer){.copies = WEFT_COPY_QUEUE_EMPTY};
+    if (atomic_compare_exchange_strong_explicit(&comm->send_buffer, &buffer, fresh,
+                                                memory_order_acq_rel, memory_order_acquire))
+        return fresh;
+    free(fresh);
+    return buffer;
 }
 
 /* ---- Attaching and detaching ---- */
@@ -43,7 +58,7 @@ int weft_send_buffer_attach(struct weft_comm *comm, void *memory, MPI_Count size
     if (!memory && size > 0)
         return weft_error(MPI_ERR_BUFFER, "the buffer of %lld bytes is NULL", (long long)size);
 
-    struct weft_send_buffer *buffer = &process_buffer;
+    struct weft_send_buffer *buffer = ensure_buffer_of(comm);
     int code = MPI_SUCCESS;
     pthread_mutex_lock(&buffer->copies.lock);
     if (buffer->attachment == DETACHED) {
