@@ -1,0 +1,40 @@
+/* ranks: 2 */
+/* also with: WEFT_SPREAD=always; WEFT_SPREAD=always WEFT_CLOCK=counter */
+/* Thousands of short-lived threads each exchange a few messages and exit. Beyond the standard:
+ * after a warm-up, resident memory grows by less than 2 MiB (about 400 bytes a thread). */
+#include "check.h"
+
+enum { WARM_UP = 500, THREADS = 5000, MESSAGES = 3, MEDIUM = 2000 };
+static int serial;
+
+static void visitor(int id)
+{
+    int out[MEDIUM], in[MEDIUM];
+    for (int m = 0; m < MESSAGES; m++) {
+        int n = m == 1 ? MEDIUM : 1 + m, tag = (serial + id) % 1000, done = 0;
+        MPI_Request req[2];
+        MPI_Status st[2];
+        MPI_Irecv(in, n, MPI_INT, 1 - rank, tag, WORLD, &req[0]);
+        MPI_Isend(ramp(out, n, serial + m + rank), n, MPI_INT, 1 - rank, tag, WORLD, &req[1]);
+        while (MPI_Testall(2, req, &done, st), !done)
+            sched_yield();
+        CHECK(is_ramp(in, n, serial + m + 1 - rank));
+    }
+}
+
+static void churn(int threads)
+{
+    for (int end = serial + threads; serial < end; serial += 2)
+        run_threads(2, visitor);
+}
+
+int main(void)
+{
+    start(2);
+    churn(WARM_UP);
+    double before = peak_mib();
+    churn(THREADS);
+    double growth = peak_mib() - before;
+    DEMAND(growth < 2, "%d threads left %.1f MiB behind", THREADS, growth);
+    return finish();
+}
