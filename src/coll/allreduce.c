@@ -4,12 +4,12 @@
 enum { HALVING_LEAST_BYTES = 8 << 10, HALVING_LEAST_LEAVES = 4 };
 
 /* The leaves swap whole partial results, with a partner twice as far away each round. */
-WEFT_INLINE void double_up(struct weft_schedule *schedule, struct weft_tree tree,
+WEFT_INLINE void double_up(struct weft_schedule *schedule, struct weft_bracket bracket,
                            struct weft_reduction *partial, void **spare)
 {
-    int leaf = weft_tree_leaf_of(tree, schedule->rank);
-    for (int width = 1; width < tree.leaves; width *= 2) {
-        int partner = weft_tree_first_rank(tree, leaf ^ width);
+    int leaf = weft_bracket_leaf_of(bracket, schedule->rank);
+    for (int width = 1; width < bracket.leaves; width *= 2) {
+        int partner = weft_bracket_first_rank(bracket, leaf ^ width);
         weft_schedule_send(schedule, weft_reduction_buffer(partial, partial->input), partner);
         weft_reduction_absorb(schedule, partial, partner, spare);
     }
@@ -17,21 +17,21 @@ WEFT_INLINE void double_up(struct weft_schedule *schedule, struct weft_tree tree
 
 /* Rabenseifner's algorithm. The partners are the same, but each round they split the items
  * between them; then they retrace the rounds to swap their finished parts. */
-static void halve_and_return(struct weft_schedule *schedule, struct weft_tree tree,
+static void halve_and_return(struct weft_schedule *schedule, struct weft_bracket bracket,
                              struct weft_reduction partial, void *spare)
 {
     struct {
         int partner;
         struct weft_buffer kept, given;
     } rounds[32];
-    int leaf = weft_tree_leaf_of(tree, schedule->rank), round = 0;
+    int leaf = weft_bracket_leaf_of(bracket, schedule->rank), round = 0;
 
-    for (int width = 1; width < tree.leaves; width *= 2, round++) {
+    for (int width = 1; width < bracket.leaves; width *= 2, round++) {
         MPI_Count middle = partial.count / 2;
         struct weft_reduction low = weft_reduction_part(&partial, 0, middle);
         struct weft_reduction high = weft_reduction_part(&partial, middle, partial.count);
         struct weft_reduction given = leaf & width ? low : high;
-        int partner = weft_tree_first_rank(tree, leaf ^ width);
+        int partner = weft_bracket_first_rank(bracket, leaf ^ width);
         partial = leaf & width ? high : low;
         weft_schedule_send(schedule, weft_reduction_buffer(&given, given.input), partner);
         weft_reduction_absorb(schedule, &partial, partner, &spare);
@@ -50,8 +50,8 @@ static void halve_and_return(struct weft_schedule *schedule, struct weft_tree tr
 WEFT_INLINE void reduce_among_leaves(struct weft_schedule *schedule, struct weft_reduction partial)
 {
     int rank = schedule->rank;
-    struct weft_tree tree = weft_tree_over(schedule->size);
-    bool is_paired = rank < 2 * tree.pairs;
+    struct weft_bracket bracket = weft_bracket_of(schedule->size);
+    bool is_paired = rank < 2 * bracket.pairs;
     void *spare = NULL;
 
     if (is_paired && rank % 2 == 1) {
@@ -62,11 +62,11 @@ WEFT_INLINE void reduce_among_leaves(struct weft_schedule *schedule, struct weft
     }
     if (is_paired)
         weft_reduction_absorb(schedule, &partial, rank + 1, &spare);
-    if (tree.leaves >= HALVING_LEAST_LEAVES &&
+    if (bracket.leaves >= HALVING_LEAST_LEAVES &&
         weft_reduction_bytes(&partial) >= HALVING_LEAST_BYTES) {
-        halve_and_return(schedule, tree, partial, spare);
+        halve_and_return(schedule, bracket, partial, spare);
     } else {
-        double_up(schedule, tree, &partial, &spare);
+        double_up(schedule, bracket, &partial, &spare);
         weft_reduction_settle(schedule, &partial);
     }
     if (is_paired)

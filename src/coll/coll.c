@@ -2,6 +2,11 @@
 
 #include "coll/algorithms.h"
 
+void weft_coll_stop(void)
+{
+    weft_workspace_drop_spares();
+}
+
 int weft_coll_barrier(struct weft_comm *comm)
 {
     struct weft_schedule schedule;

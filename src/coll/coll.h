@@ -10,6 +10,9 @@ struct weft_comm;
 struct weft_datatype;
 struct weft_op;
 
+/* After the last collective: frees the scratch memory that this thread has kept. */
+void weft_coll_stop(void);
+
 int weft_coll_barrier(struct weft_comm *comm);
 
 int weft_coll_bcast(void *buffer, MPI_Count count, struct weft_datatype *datatype, int root,

@@ -39,15 +39,15 @@ static void climb_tree(struct weft_schedule *schedule, const struct weft_reducti
                        int root)
 {
     struct climb climb = {schedule, *reduction, root, .has_output = schedule->rank == root};
-    struct weft_tree tree = weft_tree_over(schedule->size);
-    int leaf = weft_tree_leaf_of(tree, schedule->rank);
-    if (leaf < tree.pairs && !join(&climb, 2 * leaf, 2 * leaf + 1, 2 * leaf + 2))
+    struct weft_bracket bracket = weft_bracket_of(schedule->size);
+    int leaf = weft_bracket_leaf_of(bracket, schedule->rank);
+    if (leaf < bracket.pairs && !join(&climb, 2 * leaf, 2 * leaf + 1, 2 * leaf + 2))
         return;
-    for (int width = 1; width < tree.leaves; width *= 2) {
+    for (int width = 1; width < bracket.leaves; width *= 2) {
         int first = leaf & -(2 * width);
-        if (!join(&climb, weft_tree_first_rank(tree, first),
-                  weft_tree_first_rank(tree, first + width),
-                  weft_tree_first_rank(tree, first + 2 * width)))
+        if (!join(&climb, weft_bracket_first_rank(bracket, first),
+                  weft_bracket_first_rank(bracket, first + width),
+                  weft_bracket_first_rank(bracket, first + 2 * width)))
             return;
     }
     weft_reduction_settle(schedule, &climb.partial);

@@ -10,26 +10,26 @@ enum { WEFT_SEGMENT_BYTES = 512 << 10 };
 /* Reduce, allreduce and reduce-scatter all follow one tree, whatever the algorithm, so they all
  * round alike. It is a full binary tree over the ranks in order. Its first `pairs` leaves hold two
  * ranks each, which are combined first, and the others hold one. */
-struct weft_tree {
+struct weft_bracket {
     int leaves; /* a power of two */
     int pairs;
 };
 
-static inline struct weft_tree weft_tree_over(int ranks)
+static inline struct weft_bracket weft_bracket_of(int ranks)
 {
     int leaves = 1 << (31 - __builtin_clz((unsigned)ranks));
-    return (struct weft_tree){leaves, ranks - leaves};
+    return (struct weft_bracket){leaves, ranks - leaves};
 }
 
-static inline int weft_tree_leaf_of(struct weft_tree tree, int rank)
+static inline int weft_bracket_leaf_of(struct weft_bracket bracket, int rank)
 {
-    return rank < 2 * tree.pairs ? rank / 2 : rank - tree.pairs;
+    return rank < 2 * bracket.pairs ? rank / 2 : rank - bracket.pairs;
 }
 
 /* For the leaf after the last, this is the number of ranks. */
-static inline int weft_tree_first_rank(struct weft_tree tree, int leaf)
+static inline int weft_bracket_first_rank(struct weft_bracket bracket, int leaf)
 {
-    return leaf < tree.pairs ? 2 * leaf : leaf + tree.pairs;
+    return leaf < bracket.pairs ? 2 * leaf : leaf + bracket.pairs;
 }
 
 static inline size_t weft_reduction_bytes(const struct weft_reduction *reduction)

@@ -10,7 +10,7 @@
  * other rank is left waiting, and then reports the first one. */
 #pragma once
 
-#include "coll/scratch.h"
+#include "coll/workspace.h"
 #include "core/comm.h"
 #include "op/op.h"
 #include "progress/engine.h"
@@ -38,7 +38,7 @@ struct weft_schedule {
         struct weft_request *request;
         size_t least_bytes;
     } receives[WEFT_SCHEDULE_WIDTH];
-    struct weft_scratch scratch;
+    struct weft_workspace workspace;
 };
 
 WEFT_COLD void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source,
@@ -52,7 +52,7 @@ WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struc
     schedule->error = MPI_SUCCESS;
     schedule->send_count = 0;
     schedule->receive_count = 0;
-    weft_scratch_init(&schedule->scratch);
+    weft_workspace_init(&schedule->workspace);
 }
 
 WEFT_INLINE void weft_schedule_send(struct weft_schedule *schedule, struct weft_buffer buffer,
@@ -147,14 +147,14 @@ WEFT_INLINE void weft_schedule_fence_if_full(struct weft_schedule *schedule, int
 /* Memory that lasts as long as the schedule. */
 WEFT_INLINE void *weft_schedule_scratch(struct weft_schedule *schedule, size_t bytes)
 {
-    return weft_scratch_take(&schedule->scratch, bytes);
+    return weft_workspace_take(&schedule->workspace, bytes);
 }
 
 /* Implies a fence. Returns an MPI error class. */
 WEFT_INLINE int weft_schedule_end(struct weft_schedule *schedule)
 {
     weft_schedule_fence(schedule);
-    weft_scratch_release(&schedule->scratch);
+    weft_workspace_release(&schedule->workspace);
     return schedule->error;
 }
 

@@ -62,14 +62,14 @@ static void merge(const struct operands *operands, int first, int middle, int en
 
 static void combine_along_tree(const struct operands *operands)
 {
-    struct weft_tree tree = weft_tree_over(operands->slices->schedule->size);
-    for (int rank = 0; rank < 2 * tree.pairs; rank += 2)
+    struct weft_bracket bracket = weft_bracket_of(operands->slices->schedule->size);
+    for (int rank = 0; rank < 2 * bracket.pairs; rank += 2)
         merge(operands, rank, rank + 1, rank + 2);
-    for (int width = 1; width < tree.leaves; width *= 2)
-        for (int leaf = 0; leaf < tree.leaves; leaf += 2 * width)
-            merge(operands, weft_tree_first_rank(tree, leaf),
-                  weft_tree_first_rank(tree, leaf + width),
-                  weft_tree_first_rank(tree, leaf + 2 * width));
+    for (int width = 1; width < bracket.leaves; width *= 2)
+        for (int leaf = 0; leaf < bracket.leaves; leaf += 2 * width)
+            merge(operands, weft_bracket_first_rank(bracket, leaf),
+                  weft_bracket_first_rank(bracket, leaf + width),
+                  weft_bracket_first_rank(bracket, leaf + 2 * width));
 }
 
 static const void *slice_address(const struct weft_blocks *input, int owner, MPI_Count offset)

@@ -79,7 +79,7 @@ void weft_datatype_release(struct weft_datatype *type)
 {
     if (weft_datatype_predefined(type) || !weft_reference_drop(&type->references))
         return;
-    weft_layout_release(type->layout);
+    weft_layout_destroy(type->layout);
     weft_shape_release(type->shape);
     weft_recipe_release(type->recipe);
     /* A stale handle then fails its check, until the memory is used again. */
@@ -128,19 +128,21 @@ void weft_datatype_copy(const struct weft_datatype *type, void *to, const void *
     weft_buffer_copy(&target, &source);
 }
 
-void *weft_datatype_allocate_items(const struct weft_datatype *type, MPI_Count count,
-                                   void **allocation)
+struct weft_room weft_datatype_room(const struct weft_datatype *type, MPI_Count count)
 {
+    /* A user's operator may assign whole structures, with the padding at either end. */
+    enum { MOST_PADDING = 64 << 10 };
+    weft_wide step = type->extent < 0 ? -(weft_wide)type->extent : type->extent;
+    size_t gaps = step > type->true_extent ? (size_t)(step - type->true_extent) : 0;
+    weft_wide padding = weft_min(gaps, MOST_PADDING);
+
+    const weft_wide alignment = _Alignof(max_align_t);
     weft_wide last = (weft_wide)(count > 0 ? count - 1 : 0) * type->extent;
-    weft_wide low = type->true_lb + (last < 0 ? last : 0);
-    weft_wide high = type->true_lb + type->true_extent + (last > 0 ? last : 0);
-    /* A user's operator may assign whole structures, with the padding at their end. */
-    high += type->alignment;
-    /* The base is then as aligned as the allocation. */
-    low &= -(weft_wide) _Alignof(max_align_t);
-    if (high - low > PTRDIFF_MAX)
+    weft_wide low = (type->true_lb - padding + (last < 0 ? last : 0)) & -alignment;
+    weft_wide high = type->true_lb + padding + type->true_extent + (last > 0 ? last : 0);
+    weft_wide bytes = (high - low + alignment - 1) & -alignment;
+    if (bytes > PTRDIFF_MAX)
         weft_fatal("no memory can hold %lld items of extent %lld", (long long)count,
                    (long long)type->extent);
-    *allocation = weft_allocate(weft_max((size_t)(high - low), 1));
-    return weft_displace(*allocation, (ptrdiff_t)-low);
+    return (struct weft_room){(size_t)bytes, (ptrdiff_t)-low};
 }

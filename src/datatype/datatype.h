@@ -95,10 +95,14 @@ int weft_datatypes_stop(void);
 void weft_datatype_copy(const struct weft_datatype *type, void *to, const void *from,
                         MPI_Count count);
 
-/* Allocates room for `count` items and returns their base address, which may lie outside the
- * allocation. Release `*allocation` with free(). */
-void *weft_datatype_allocate_items(const struct weft_datatype *type, MPI_Count count,
-                                   void **allocation);
+/* The memory for a private array of items, laid out as the program's. */
+struct weft_room {
+    size_t bytes;
+    ptrdiff_t base; /* from the start of the memory; it may lie outside */
+};
+
+/* Both fields are multiples of malloc's alignment. Ends the process if no memory is that large. */
+struct weft_room weft_datatype_room(const struct weft_datatype *type, MPI_Count count);
 
 /* The basic elements in the first `bytes` packed bytes, or MPI_UNDEFINED if they end inside one. */
 MPI_Count weft_datatype_elements_in(const struct weft_datatype *type, MPI_Count bytes);

@@ -13,7 +13,8 @@ struct weft_buffer {
     struct weft_layout *layout; /* NULL: the bytes are contiguous from `base` */
 };
 
-/* Any thread may call these at any time. Each takes NULL for the layout of contiguous bytes. */
+/* Any thread may call these at any time. Each takes NULL for the layout of contiguous bytes. A
+ * thread that keeps using the same few layouts writes no shared memory here. */
 void weft_layout_retain(struct weft_layout *layout);
 void weft_layout_release(struct weft_layout *layout);
 

@@ -1,6 +1,6 @@
 /* Walks a layout. A range of packed bytes is at most a partial part, a series of whole parts and
  * another partial part, so only the two ends descend with a position and nothing keeps state. */
-#include "layout/blocks.h"
+#include "layout/runs.h"
 #include "layout/tree.h"
 #include "util/compiler.h"
 
@@ -12,6 +12,9 @@ enum direction { PACK, UNPACK };
 enum {
     BATCH_BYTES = 4096, /* packed bytes that stay in the nearest cache over several passes */
     BATCH_ITEMS = 8,    /* the fewest that repay a pass */
+    COLUMNS = 8,        /* no more than the nearest cache has ways */
+    CACHE_BYTES = 32 << 10,
+    CACHE_WAY_BYTES = 4 << 10,
     BOUNCE_BYTES = 8192,
 };
 
@@ -40,24 +43,40 @@ static struct place skip_items(struct place at, struct strides strides, size_t i
 static void copy_parts(const struct weft_layout *tree, size_t first, size_t count, struct place at,
                        enum direction direction);
 
-/* Small items, such as structures, are copied a field at a time. That makes each field a strided
- * copy of one size, where an item at a time would choose a size for every few bytes. */
-static bool goes_by_field(struct weft_shape item, size_t count)
+/* Whether the first runs of a stride have left the nearest cache by the time the last is copied.
+ * A stride with many factors of two uses only a few of the cache's sets. */
+static bool overflows_cache(const struct weft_layout *tree)
 {
-    return count >= BATCH_ITEMS && item.size <= BATCH_BYTES / BATCH_ITEMS &&
-           (item.tree->offsets || item.tree->count < BATCH_ITEMS);
+    size_t power_of_two = (size_t)tree->stride & -(size_t)tree->stride;
+    size_t cost = weft_min(weft_max(power_of_two, WEFT_CACHE_LINE), CACHE_WAY_BYTES);
+    return tree->count > CACHE_BYTES / cost;
+}
+
+/* How many items to copy side by side, a part at a time; 0 to copy them one after another. */
+static size_t batch_of(struct weft_shape item, size_t count, ptrdiff_t stride)
+{
+    const struct weft_layout *tree = item.tree;
+    /* Each field of a small structure is then a strided copy of one size. */
+    if (count >= BATCH_ITEMS && item.size <= BATCH_BYTES / BATCH_ITEMS &&
+        (tree->offsets || tree->count < BATCH_ITEMS))
+        return BATCH_BYTES / item.size;
+    /* Neighbouring columns of a matrix then use each cache line while it is there. */
+    if (count >= COLUMNS / 2 && stride > 0 && stride <= WEFT_CACHE_LINE / 4 && !tree->offsets &&
+        overflows_cache(tree))
+        return COLUMNS;
+    return 0;
 }
 
 static void copy_items(struct weft_shape item, size_t count, struct place at,
                        struct strides strides, enum direction direction)
 {
     at = advance(at, item.offset, 0);
+    size_t batch = item.tree ? batch_of(item, count, strides.memory) : 0;
     if (!item.tree && direction == PACK) {
-        weft_blocks_copy(at.packed, strides.packed, at.memory, strides.memory, item.size, count);
+        weft_runs_copy(at.packed, strides.packed, at.memory, strides.memory, item.size, count);
     } else if (!item.tree) {
-        weft_blocks_copy(at.memory, strides.memory, at.packed, strides.packed, item.size, count);
-    } else if (goes_by_field(item, count)) {
-        size_t batch = BATCH_BYTES / item.size;
+        weft_runs_copy(at.memory, strides.memory, at.packed, strides.packed, item.size, count);
+    } else if (batch > 0) {
         for (size_t done = 0; done < count; done += batch) {
             struct place start = skip_items(at, strides, done);
             for (size_t i = 0; i < item.tree->count; i++)
@@ -75,19 +94,29 @@ static void copy_runs(const struct weft_layout *list, size_t first, size_t count
 {
     const ptrdiff_t *offsets = list->offsets + first;
     if (list->starts && direction == PACK)
-        weft_blocks_gather_uneven(at.packed, at.memory, offsets, list->starts + first, count);
+        weft_runs_gather_uneven(at.packed, at.memory, offsets, list->starts + first, count);
     else if (list->starts)
-        weft_blocks_scatter_uneven(at.packed, at.memory, offsets, list->starts + first, count);
+        weft_runs_scatter_uneven(at.packed, at.memory, offsets, list->starts + first, count);
     else if (direction == PACK)
-        weft_blocks_gather(at.packed, at.memory, offsets, list->part.size, count);
+        weft_runs_gather(at.packed, at.memory, offsets, list->part.size, count);
     else
-        weft_blocks_scatter(at.packed, at.memory, offsets, list->part.size, count);
+        weft_runs_scatter(at.packed, at.memory, offsets, list->part.size, count);
 }
 
 /* Copies whole parts. `at.memory` is the tree's origin, and `at.packed` is for part `first`. */
 static void copy_parts(const struct weft_layout *tree, size_t first, size_t count, struct place at,
                        enum direction direction)
 {
+#if WEFT_HAS_SIEVE
+    if (tree->sieve.mask) {
+        char *memory = weft_displace(at.memory, weft_tree_part(tree, first).offset);
+        if (direction == PACK)
+            weft_sieve_pack(tree->sieve, at.packed, memory, count * tree->part.size);
+        else
+            weft_sieve_unpack(tree->sieve, at.packed, memory, count * tree->part.size);
+        return;
+    }
+#endif
     if (!tree->offsets) {
         struct strides strides = {tree->stride, (ptrdiff_t)tree->part.size};
         copy_items(weft_tree_part(tree, first), count, at, strides, direction);

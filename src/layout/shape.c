@@ -7,50 +7,44 @@
 /* A list this short is spliced into the list that holds it, so that their runs can merge. */
 enum { SPLICED_PARTS = 8 };
 
-static bool is_static(struct weft_layout *layout)
-{
-    /* Relaxed: the caller's reference keeps the count of any other node above 0. */
-    return atomic_load_explicit(&layout->references, memory_order_relaxed) == 0;
-}
-
-void weft_layout_retain(struct weft_layout *layout)
+void weft_tree_take(struct weft_layout *tree, long references)
 {
     /* Relaxed: the caller already holds a reference. */
-    if (layout && !is_static(layout))
-        atomic_fetch_add_explicit(&layout->references, 1, memory_order_relaxed);
+    if (weft_tree_is_counted(tree))
+        atomic_fetch_add_explicit(&tree->references, references, memory_order_relaxed);
 }
 
-void weft_layout_release(struct weft_layout *layout)
+void weft_tree_drop(struct weft_layout *tree, long references)
 {
-    if (!layout || is_static(layout))
-        return;
     /* Each drop releases its holder's reads to the last drop, which acquires them. */
-    if (atomic_fetch_sub_explicit(&layout->references, 1, memory_order_acq_rel) != 1)
+    if (!weft_tree_is_counted(tree) ||
+        atomic_fetch_sub_explicit(&tree->references, references, memory_order_acq_rel) > references)
         return;
-    weft_layout_release(layout->part.tree);
-    for (size_t i = 0; layout->trees && i < layout->count; i++)
-        weft_layout_release(layout->trees[i]);
-    free(layout->offsets);
-    free(layout->starts);
-    free(layout->trees);
-    free(layout);
+    weft_tree_drop(tree->part.tree, 1);
+    for (size_t i = 0; tree->trees && i < tree->count; i++)
+        weft_tree_drop(tree->trees[i], 1);
+    free(tree->offsets);
+    free(tree->starts);
+    free(tree->trees);
+    free(tree);
 }
 
 struct weft_shape weft_shape_retain(struct weft_shape shape)
 {
-    weft_layout_retain(shape.tree);
+    weft_tree_take(shape.tree, 1);
     return shape;
 }
 
 void weft_shape_release(struct weft_shape shape)
 {
-    weft_layout_release(shape.tree);
+    weft_tree_drop(shape.tree, 1);
 }
 
 static struct weft_layout *create_node(size_t count)
 {
-    struct weft_layout *node = weft_allocate_zeroed(1, sizeof *node);
+    struct weft_layout *node = weft_allocate_lines(sizeof *node);
     node->count = count;
+    node->is_allocated = true;
     atomic_init(&node->references, 1);
     return node;
 }
@@ -78,6 +72,9 @@ static struct weft_layout *create_stride(struct weft_shape part, size_t count, p
     struct weft_layout *node = create_node(count);
     node->part = weft_shape_retain(part);
     node->stride = stride;
+#if WEFT_HAS_SIEVE
+    node->sieve = weft_sieve_for(part, stride);
+#endif
     return node;
 }
 

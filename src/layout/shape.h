@@ -41,3 +41,6 @@ struct weft_shape weft_shape_list_finish(struct weft_shape_list *list);
 
 /* The layout of items that repeat every `extent` bytes, or NULL if they form one run. */
 struct weft_layout *weft_layout_create(struct weft_shape item, ptrdiff_t extent);
+
+/* Ends the creator's use of it. Operations that have retained it may go on. */
+void weft_layout_destroy(struct weft_layout *layout);

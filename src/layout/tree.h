@@ -3,8 +3,10 @@
 #pragma once
 
 #include "layout/shape.h"
+#include "layout/sieve.h"
 
 #include <stdatomic.h>
+#include <stdbool.h>
 
 struct weft_layout {
     size_t count; /* of parts */
@@ -12,14 +14,25 @@ struct weft_layout {
     /* With no `offsets`, the parts are copies of `part`, each `stride` after the one before. */
     struct weft_shape part;
     ptrdiff_t stride;
+    struct weft_sieve sieve;
 
     /* Otherwise the node is a list. */
     ptrdiff_t *offsets;
     size_t *starts;             /* count + 1 packed positions; NULL if each has `part.size` bytes */
     struct weft_layout **trees; /* NULL if all parts are runs */
 
-    atomic_long references; /* 0 in a static node */
+    bool is_allocated; /* or else static, and not counted */
+    atomic_long references;
 };
+
+/* Both do nothing to NULL or a static node. Dropping the last reference frees the node. */
+void weft_tree_take(struct weft_layout *tree, long references);
+void weft_tree_drop(struct weft_layout *tree, long references);
+
+static inline bool weft_tree_is_counted(const struct weft_layout *tree)
+{
+    return tree && tree->is_allocated;
+}
 
 /* The packed position of a part, or with `index == tree->count`, the size of the node. */
 static inline size_t weft_tree_start(const struct weft_layout *tree, size_t index)

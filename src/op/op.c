@@ -57,11 +57,13 @@ static void call_function(const struct weft_op *op, const struct weft_datatype *
 static void combine_into_left(const struct weft_op *op, const struct weft_datatype *type,
                               void *left, const void *right, MPI_Count count)
 {
-    enum { PIECE_BYTES = 64 << 10 };
+    enum { PIECE_BYTES = 4096 };
     size_t item_bytes = weft_max((size_t)type->size, (size_t)llabs(type->extent));
     MPI_Count piece = (MPI_Count)weft_min((size_t)count, weft_max(PIECE_BYTES / item_bytes, 1));
-    void *allocation;
-    void *copy = weft_datatype_allocate_items(type, piece, &allocation);
+    struct weft_room room = weft_datatype_room(type, piece);
+    _Alignas(max_align_t) char local[2 * PIECE_BYTES];
+    void *allocation = room.bytes > sizeof local ? weft_allocate(room.bytes) : NULL;
+    void *copy = weft_displace(allocation ? allocation : local, room.base);
     for (MPI_Count done = 0; done < count; done += piece) {
         MPI_Count length = count - done < piece ? count - done : piece;
         void *target = weft_datatype_item(type, left, done);

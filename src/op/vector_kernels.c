@@ -1,9 +1,5 @@
 /* The same loops, compiled once for each instruction set. The choice is a test at each call, not
  * an ifunc, because a resolver runs before a sanitizer has started. */
-#ifndef __clang__
-#pragma GCC optimize("tree-vectorize", "vect-cost-model=dynamic", "fp-contract=off")
-#endif
-
 #include "op/elementwise.h"
 
 #define WIDTH_KERNELS(attributes, set, bits)                                                       \

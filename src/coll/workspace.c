@@ -1,6 +1,6 @@
 /* Each thread has its own stack of spare chunks, which no other thread touches. Chunks go back in
  * the reverse of the order they were taken in, so the same needs meet the same chunks again. */
-#include "coll/scratch.h"
+#include "coll/workspace.h"
 
 #include "util/fatal.h"
 
@@ -10,8 +10,8 @@
 
 enum { LARGEST_SPARE = 4 << 20 };
 
-struct weft_scratch_chunk {
-    struct weft_scratch_chunk *next;
+struct weft_workspace_chunk {
+    struct weft_workspace_chunk *next;
     size_t bytes;
     _Alignas(WEFT_CACHE_LINE) char memory[];
 };
@@ -21,7 +21,7 @@ static pthread_key_t spares_key;
 
 static void free_chunks(void *first)
 {
-    for (struct weft_scratch_chunk *chunk = first, *next; chunk; chunk = next) {
+    for (struct weft_workspace_chunk *chunk = first, *next; chunk; chunk = next) {
         next = chunk->next;
         free(chunk);
     }
@@ -33,21 +33,21 @@ static void create_spares_key(void)
         weft_fatal("the process has no thread-specific key left");
 }
 
-static struct weft_scratch_chunk *spares(void)
+static struct weft_workspace_chunk *spares(void)
 {
     pthread_once(&spares_once, create_spares_key);
     return pthread_getspecific(spares_key);
 }
 
-static void set_spares(struct weft_scratch_chunk *first)
+static void set_spares(struct weft_workspace_chunk *first)
 {
     if (pthread_setspecific(spares_key, first) != 0)
         weft_fatal("out of memory for thread-specific data");
 }
 
-static struct weft_scratch_chunk *create_chunk(size_t bytes)
+static struct weft_workspace_chunk *create_chunk(size_t bytes)
 {
-    struct weft_scratch_chunk *chunk = NULL;
+    struct weft_workspace_chunk *chunk = NULL;
     if (bytes <= PTRDIFF_MAX / 2)
         chunk =
             aligned_alloc(WEFT_CACHE_LINE, weft_round_up(sizeof *chunk + bytes, WEFT_CACHE_LINE));
@@ -57,26 +57,26 @@ static struct weft_scratch_chunk *create_chunk(size_t bytes)
     return chunk;
 }
 
-void *weft_scratch_take_chunk(struct weft_scratch *scratch, size_t bytes)
+void *weft_workspace_take_chunk(struct weft_workspace *workspace, size_t bytes)
 {
-    struct weft_scratch_chunk *chunk = spares();
+    struct weft_workspace_chunk *chunk = spares();
     if (chunk)
         set_spares(chunk->next);
     if (!chunk || chunk->bytes < bytes) {
         free(chunk);
         chunk = create_chunk(bytes);
     }
-    chunk->next = scratch->chunks;
-    scratch->chunks = chunk;
+    chunk->next = workspace->chunks;
+    workspace->chunks = chunk;
     return chunk->memory;
 }
 
-void weft_scratch_return_chunks(struct weft_scratch *scratch)
+void weft_workspace_return_chunks(struct weft_workspace *workspace)
 {
-    struct weft_scratch_chunk *first = spares();
-    while (scratch->chunks) {
-        struct weft_scratch_chunk *chunk = scratch->chunks;
-        scratch->chunks = chunk->next;
+    struct weft_workspace_chunk *first = spares();
+    while (workspace->chunks) {
+        struct weft_workspace_chunk *chunk = workspace->chunks;
+        workspace->chunks = chunk->next;
         if (chunk->bytes > LARGEST_SPARE) {
             free(chunk);
         } else {
@@ -87,7 +87,7 @@ void weft_scratch_return_chunks(struct weft_scratch *scratch)
     set_spares(first);
 }
 
-void weft_scratch_drop_spares(void)
+void weft_workspace_drop_spares(void)
 {
     free_chunks(spares());
     set_spares(NULL);
