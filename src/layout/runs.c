@@ -43,7 +43,7 @@ WEFT_INLINE void move_run(char *to, const char *from, size_t size, size_t width)
 }
 
 WEFT_INLINE void move_runs(struct side to, struct side from, size_t size, size_t width,
-                             size_t count)
+                           size_t count)
 {
     for (size_t i = 0; i < count; i++)
         move_run(run_at(to, i), run_at(from, i), size, width);
@@ -148,19 +148,19 @@ WEFT_INLINE void copy_runs(struct side to, struct side from, size_t size, size_t
 }
 
 void weft_runs_copy(char *to, ptrdiff_t to_stride, const char *from, ptrdiff_t from_stride,
-                      size_t size, size_t count)
+                    size_t size, size_t count)
 {
     copy_runs(strided(to, to_stride), strided(from, from_stride), size, count);
 }
 
 void weft_runs_gather(char *packed, const char *memory, const ptrdiff_t *offsets, size_t size,
-                        size_t count)
+                      size_t count)
 {
     copy_runs(strided(packed, (ptrdiff_t)size), listed(memory, offsets), size, count);
 }
 
 void weft_runs_scatter(const char *packed, char *memory, const ptrdiff_t *offsets, size_t size,
-                         size_t count)
+                       size_t count)
 {
     copy_runs(listed(memory, offsets), strided(packed, (ptrdiff_t)size), size, count);
 }
@@ -184,7 +184,7 @@ WEFT_INLINE void move_any_run(char *to, const char *from, size_t size)
 }
 
 void weft_runs_gather_uneven(char *packed, const char *memory, const ptrdiff_t *offsets,
-                               const size_t *starts, size_t count)
+                             const size_t *starts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         size_t size = starts[i + 1] - starts[i];
@@ -194,7 +194,7 @@ void weft_runs_gather_uneven(char *packed, const char *memory, const ptrdiff_t *
 }
 
 void weft_runs_scatter_uneven(const char *packed, char *memory, const ptrdiff_t *offsets,
-                                const size_t *starts, size_t count)
+                              const size_t *starts, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         size_t size = starts[i + 1] - starts[i];

@@ -2,24 +2,7 @@
 /* Bad arguments and mismatched lengths give errors, hang no rank, and leave the library usable. */
 #include "model.h"
 
-#include <string.h>
-
-static int class_of(int code)
-{
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
-
-static bool mentions(int code, const char *words)
-{
-    char text[MPI_MAX_ERROR_STRING];
-    int length;
-    MPI_Error_string(code, text, &length);
-    return strstr(text, words) != NULL;
-}
-
-#define FAILS(class, call) CHECK(class_of(call) == (class))
+#define FAILS(class, call) EXPECT_ERROR(call, class, "")
 
 static void check_usable(void)
 {
@@ -94,8 +77,10 @@ static void check_bcast_mismatch(int length, int excess)
     if (rank == 0)
         fill(&array, 0, length, 0, 0);
     int code = MPI_Bcast(array.base, own_length, MPI_INT, 0, WORLD);
-    FAILS(rank != 1 ? MPI_SUCCESS : excess < 0 ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME, code);
-    CHECK(rank != 1 || mentions(code, "rank 0 sent"));
+    if (rank == 1)
+        EXPECT_ERROR(code, excess < 0 ? MPI_ERR_TRUNCATE : MPI_ERR_NOT_SAME, "rank 0 sent");
+    else
+        CHECK(code == MPI_SUCCESS);
     expect(&array, 0, own_length < length ? own_length : length, 0, 0);
     array_destroy(&array);
 }

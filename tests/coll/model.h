@@ -1,9 +1,7 @@
 /* Arrays of ints that each rank may store and describe in its own way, with one type signature. */
 #pragma once
 
-#include "../support/check.h"
-
-#define LENGTH(array) ((int)(sizeof(array) / sizeof *(array)))
+#include "datatype/expect.h"
 
 enum { UNTOUCHED = -7 };
 
