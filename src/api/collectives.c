@@ -28,8 +28,7 @@ static int check_irregular(const char *name, const struct weft_blocks *blocks, i
             return weft_error(MPI_ERR_COUNT,
                               "the size of %s overflows with %" PRId64 " items for rank %d", name,
                               blocks->counts[i], i);
-        if (!blocks->datatypes &&
-            __builtin_mul_overflow(blocks->displacements[i], datatype->extent, &offset))
+        if (__builtin_mul_overflow(blocks->displacements[i], blocks->datatype->extent, &offset))
             return weft_error(MPI_ERR_ARG, "displacement %" PRIdPTR " of %s for rank %d overflows",
                               blocks->displacements[i], name, i);
         if (bytes > 0 && !blocks->base && blocks->displacements[i] == 0 && datatype->true_lb == 0)
@@ -201,8 +200,9 @@ int weft_api_alltoallw(const void *sendbuf, const MPI_Count *sendcounts, const M
                        const MPI_Count *recvcounts, const MPI_Aint *rdispls,
                        struct weft_datatype *const *recvtypes, struct weft_comm *comm)
 {
-    struct weft_blocks outgoing = irregular(sendbuf, sendcounts, sdispls, NULL);
-    struct weft_blocks incoming = irregular(recvbuf, recvcounts, rdispls, NULL);
+    struct weft_datatype *byte = weft_datatype_byte();
+    struct weft_blocks outgoing = irregular(sendbuf, sendcounts, sdispls, byte);
+    struct weft_blocks incoming = irregular(recvbuf, recvcounts, rdispls, byte);
     outgoing.datatypes = sendtypes;
     incoming.datatypes = recvtypes;
     return alltoall(outgoing, incoming, comm);

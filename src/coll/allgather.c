@@ -62,7 +62,7 @@ static void disseminate_staged(struct weft_schedule *schedule, const struct weft
         starts[i] = i > 0 ? starts[i - 1] + counts[i - 1] : 0;
     }
     struct weft_blocks packed = {.base = weft_schedule_scratch(schedule, total_bytes),
-                                 .datatype = weft_datatype_from_handle(MPI_BYTE),
+                                 .datatype = weft_datatype_byte(),
                                  .counts = counts,
                                  .displacements = starts};
     struct weft_buffer outgoing = own ? *own : weft_block(all, schedule->rank);

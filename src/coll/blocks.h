@@ -13,8 +13,8 @@ struct weft_blocks {
     MPI_Count count;
     MPI_Count total;
 
-    /* Irregular blocks, if `counts` is not NULL. Displacements are in items, or else in bytes if
-     * each block has its own datatype. */
+    /* Irregular blocks, if `counts` is not NULL. Displacements are in items of `datatype`, even if
+     * each block has its own in `datatypes`. */
     const MPI_Count *counts;
     const MPI_Aint *displacements;
     struct weft_datatype *const *datatypes;
@@ -67,8 +67,6 @@ static inline MPI_Count weft_block_count(const struct weft_blocks *blocks, int i
 
 static inline void *weft_block_address(const struct weft_blocks *blocks, int index)
 {
-    if (blocks->datatypes)
-        return weft_displace(blocks->base, blocks->displacements[index]);
     return weft_datatype_item(blocks->datatype, blocks->base, weft_block_start(blocks, index));
 }
 

@@ -53,6 +53,11 @@ static inline struct weft_datatype *weft_datatype_from_handle(MPI_Datatype handl
     return weft_object_from_handle(handle, WEFT_KIND_DATATYPE);
 }
 
+static inline struct weft_datatype *weft_datatype_byte(void)
+{
+    return &weft_predefined_datatypes[(uintptr_t)MPI_BYTE - WEFT_DATATYPE_FIRST];
+}
+
 static inline MPI_Datatype weft_datatype_handle(const struct weft_datatype *type)
 {
     return type->handle;

@@ -66,6 +66,7 @@ static void trial(void)
     free(in.memory);
     free(out.memory);
     model_free(&model);
+    current = NULL;
 }
 
 static void check_local(void)
