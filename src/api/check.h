@@ -57,6 +57,12 @@ WEFT_INLINE int weft_check_optional_info(const char *name, MPI_Info handle,
 WEFT_INLINE int weft_check_committed_datatype(const char *name, MPI_Datatype handle,
                                               struct weft_datatype **object)
 {
+    /* A slot that the ABI leaves empty is not committed either. */
+    uintptr_t slot = (uintptr_t)handle - WEFT_DATATYPE_FIRST;
+    if (weft_likely(slot < WEFT_DATATYPE_SLOTS && weft_predefined_datatypes[slot].committed)) {
+        *object = &weft_predefined_datatypes[slot];
+        return MPI_SUCCESS;
+    }
     int code = weft_check_datatype(name, handle, object);
     if (code || weft_likely((*object)->committed))
         return code;
@@ -85,12 +91,15 @@ WEFT_INLINE int weft_check_size(const char *name, MPI_Count size)
 
 WEFT_INLINE int weft_check_tag(const char *name, int tag)
 {
-    return weft_check_not_negative(name, tag, MPI_ERR_TAG);
+    return weft_likely(tag >= 0) ? MPI_SUCCESS
+                                 : weft_error(MPI_ERR_TAG, "%s %d is negative", name, tag);
 }
 
 WEFT_INLINE int weft_check_any_tag(const char *name, int tag)
 {
-    return weft_likely(tag >= 0) || tag == MPI_ANY_TAG ? MPI_SUCCESS : weft_check_tag(name, tag);
+    if (weft_unlikely(tag < 0) && tag != MPI_ANY_TAG)
+        return weft_check_tag(name, tag);
+    return MPI_SUCCESS;
 }
 
 WEFT_INLINE int weft_check_rank(const char *name, int rank, int size)
@@ -108,7 +117,8 @@ WEFT_INLINE int weft_check_root(const char *name, int rank, const struct weft_co
 
 WEFT_INLINE int weft_check_dest(const char *name, int rank, const struct weft_comm *comm)
 {
-    return rank == MPI_PROC_NULL ? MPI_SUCCESS : weft_check_rank(name, rank, comm->size);
+    return weft_unlikely(rank == MPI_PROC_NULL) ? MPI_SUCCESS
+                                                : weft_check_rank(name, rank, comm->size);
 }
 
 WEFT_INLINE int weft_check_source(const char *name, int rank, const struct weft_comm *comm)

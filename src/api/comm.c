@@ -4,6 +4,7 @@
 #include "comm/create.h"
 #include "comm/hardware.h"
 #include "comm/hints.h"
+#include "core/text.h"
 #include "p2p/send_buffer.h"
 
 int weft_api_comm_rank(struct weft_comm *comm, int *rank)
@@ -45,10 +46,17 @@ int weft_api_topo_test(struct weft_comm *comm, int *status)
     return MPI_SUCCESS;
 }
 
-int weft_api_comm_get_name(struct weft_comm *comm, char *comm_name, int *resultlen)
+int weft_api_comm_get_name(MPI_Comm comm, char *comm_name, int *resultlen)
 {
-    *resultlen = weft_comm_get_name(comm, comm_name);
-    return MPI_SUCCESS;
+    if (comm == MPI_COMM_NULL) {
+        *resultlen = weft_text_copy(comm_name, MPI_MAX_OBJECT_NAME, "MPI_COMM_NULL");
+        return MPI_SUCCESS;
+    }
+    struct weft_comm *object;
+    int code = weft_check_comm("comm", comm, &object);
+    if (!code)
+        *resultlen = weft_comm_get_name(object, comm_name);
+    return code;
 }
 
 int weft_api_comm_set_name(struct weft_comm *comm, const char *comm_name)

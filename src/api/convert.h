@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-_Static_assert(_Generic((MPI_Aint)0, MPI_Count: true, default: false),
+_Static_assert(_Generic((MPI_Aint)0, MPI_Count
+                        : true, default
+                        : false),
                "arrays of MPI_Aint are passed as arrays of MPI_Count");
 
 struct weft_datatype;

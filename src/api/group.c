@@ -133,8 +133,8 @@ static struct selection select_ranges(const struct weft_group *group, int n, int
     for (int i = 0; i < n && !selection.error; i++) {
         long first = ranges[i][0], last = ranges[i][1], stride = ranges[i][2];
         if (stride == 0 || (last - first) * stride < 0) {
-            selection.error = weft_error(MPI_ERR_ARG, "a stride of %ld does not lead from %ld to %ld",
-                                         stride, first, last);
+            selection.error = weft_error(
+                MPI_ERR_ARG, "a stride of %ld does not lead from %ld to %ld", stride, first, last);
             break;
         }
         for (long step = 0; step <= (last - first) / stride && !selection.error; step++)

@@ -11,6 +11,8 @@
 #include "util/settings.h"
 
 #include <pthread.h>
+#include <stdio.h>
+#include <unistd.h>
 
 static pthread_t main_thread;
 
@@ -97,6 +99,8 @@ int weft_api_is_thread_main(int *flag)
 int weft_api_abort(MPI_Comm comm, int errorcode)
 {
     (void)comm; /* the job cannot go on without some of its ranks */
+    if (!weft_job.launcher)
+        dprintf(STDERR_FILENO, "weft: MPI_Abort was called with error code %d\n", errorcode);
     weft_job_abort(errorcode);
 }
 

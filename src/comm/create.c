@@ -49,7 +49,8 @@ static int rank_in_parent(struct weft_comm *parent, const struct weft_group *gro
     return weft_group_find(parent->group, group->processes[rank]);
 }
 
-struct weft_comm *weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, int tag)
+struct weft_comm *weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group,
+                                         int tag)
 {
     uint64_t id = draw_id_if_first(group->rank);
     struct weft_buffer buffer = {.base = &id, .bytes = sizeof id};

@@ -18,10 +18,14 @@ static const struct {
     hwloc_obj_type_t type;
     const char *name;
 } levels[WEFT_HARDWARE_LEVELS] = {
-    {HWLOC_OBJ_MACHINE, SCHEME "Machine"},   {HWLOC_OBJ_PACKAGE, SCHEME "Package"},
-    {HWLOC_OBJ_NUMANODE, SCHEME "NUMANode"}, {HWLOC_OBJ_DIE, SCHEME "Die"},
-    {HWLOC_OBJ_L3CACHE, SCHEME "L3Cache"},   {HWLOC_OBJ_L2CACHE, SCHEME "L2Cache"},
-    {HWLOC_OBJ_L1CACHE, SCHEME "L1Cache"},   {HWLOC_OBJ_CORE, SCHEME "Core"},
+    {HWLOC_OBJ_MACHINE, SCHEME "Machine"},
+    {HWLOC_OBJ_PACKAGE, SCHEME "Package"},
+    {HWLOC_OBJ_NUMANODE, SCHEME "NUMANode"},
+    {HWLOC_OBJ_DIE, SCHEME "Die"},
+    {HWLOC_OBJ_L3CACHE, SCHEME "L3Cache"},
+    {HWLOC_OBJ_L2CACHE, SCHEME "L2Cache"},
+    {HWLOC_OBJ_L1CACHE, SCHEME "L1Cache"},
+    {HWLOC_OBJ_CORE, SCHEME "Core"},
     {HWLOC_OBJ_PU, SCHEME "PU"},
 };
 

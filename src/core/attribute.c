@@ -6,6 +6,7 @@
 #include "core/attribute.h"
 
 #include "core/error.h"
+#include "core/error_code.h"
 #include "util/fatal.h"
 
 #include <pthread.h>
@@ -150,14 +151,18 @@ int weft_keyval_free(enum weft_kind kind, int *number)
 
 /* ---- Attributes ---- */
 
+/* A callback may return any number, but the program must be able to ask for its class. */
 static int refuse_callback(int code, const char *role, const struct keyval *keyval)
 {
-    return weft_error(code, "the %s callback of keyval %d returned %d", role, keyval->number, code);
+    bool is_code = weft_error_class_of(code) != MPI_UNDEFINED;
+    return weft_error(is_code ? code : MPI_ERR_OTHER, "the %s callback of keyval %d returned %d",
+                      role, keyval->number, code);
 }
 
 /* Deletes an attribute that was taken out of `attributes`, if there is one. Should its callback
  * fail, it goes back in, in place of any successor. */
-static int retire(struct weft_attributes *attributes, void *handle, struct weft_attribute *attribute)
+static int retire(struct weft_attributes *attributes, void *handle,
+                  struct weft_attribute *attribute)
 {
     if (!attribute)
         return MPI_SUCCESS;
@@ -167,7 +172,7 @@ static int retire(struct weft_attributes *attributes, void *handle, struct weft_
         code = keyval->on_delete(handle, keyval->number, attribute->value, keyval->state);
     pthread_mutex_lock(&lock);
     if (code) {
-        refuse_callback(code, "delete", keyval);
+        code = refuse_callback(code, "delete", keyval);
         discard(pop(find_link(attributes, keyval)));
         push(&attributes->newest, attribute);
     } else {
@@ -253,14 +258,9 @@ int weft_attributes_copy(struct weft_attributes *from, void *handle, struct weft
 
 int weft_attributes_delete_all(struct weft_attributes *attributes, void *handle)
 {
-    for (;;) {
-        pthread_mutex_lock(&lock);
-        struct weft_attribute *newest = pop(&attributes->newest);
-        pthread_mutex_unlock(&lock);
-        if (!newest)
-            return MPI_SUCCESS;
-        int code = retire(attributes, handle, newest);
-        if (code)
-            return code;
-    }
+    /* No other thread uses an object that is being freed, so this list needs no lock. */
+    int code = MPI_SUCCESS;
+    while (attributes->newest && !code)
+        code = retire(attributes, handle, pop(&attributes->newest));
+    return code;
 }

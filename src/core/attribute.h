@@ -18,7 +18,8 @@ int weft_keyval_create(enum weft_kind kind, weft_attribute_copy_function *on_cop
                        weft_attribute_delete_function *on_delete, void *state, int *number);
 int weft_keyval_free(enum weft_kind kind, int *number);
 
-/* `number` is a keyval, and `handle` is the owner's, for the callbacks. All return an error code. */
+/* `number` is a keyval, and `handle` is the owner's, for the callbacks. All return an error code.
+ */
 int weft_attribute_set(struct weft_attributes *attributes, enum weft_kind kind, void *handle,
                        int number, void *value);
 int weft_attribute_get(struct weft_attributes *attributes, enum weft_kind kind, int number,

@@ -1,4 +1,6 @@
-/* One lock guards the error handler and the name of every communicator. */
+/* One lock guards the error handler and the name of every communicator. Closing one takes the lock
+ * after its contexts are gone, so a communicator found through its context stays until the unlock.
+ */
 #include "core/comm.h"
 
 #include "core/text.h"
@@ -86,13 +88,25 @@ void weft_comm_release(struct weft_comm *comm)
     if (weft_handle_is_predefined(comm->handle) || !weft_reference_drop(&comm->references))
         return;
     close_comm(comm);
-    free(comm);
+    weft_object_free(comm);
 }
 
 struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm)
 {
     pthread_mutex_lock(&lock);
     struct weft_errhandler *errhandler = weft_errhandler_retain(comm->errhandler);
+    pthread_mutex_unlock(&lock);
+    return errhandler;
+}
+
+struct weft_errhandler *weft_comm_find_errhandler(uint64_t id, MPI_Comm *handle)
+{
+    pthread_mutex_lock(&lock);
+    const struct weft_comm *comm = id == WEFT_CONTEXT_SELF ? NULL : weft_context_find_owner(id);
+    if (!comm)
+        comm = weft_comm_self;
+    struct weft_errhandler *errhandler = weft_errhandler_retain(comm->errhandler);
+    *handle = comm->handle;
     pthread_mutex_unlock(&lock);
     return errhandler;
 }

@@ -30,7 +30,7 @@ struct weft_comm {
     _Atomic(struct weft_send_buffer *) send_buffer; /* made at the first attach */
 };
 
-/* Indexed by context id, which is also the order of their handles. */
+/* Indexed by context id. */
 extern struct weft_comm weft_predefined_comms[2];
 
 #define weft_comm_world (&weft_predefined_comms[WEFT_CONTEXT_WORLD])
@@ -38,11 +38,10 @@ extern struct weft_comm weft_predefined_comms[2];
 
 static inline struct weft_comm *weft_comm_from_handle(MPI_Comm handle)
 {
-    uintptr_t index = (uintptr_t)handle - (uintptr_t)MPI_COMM_WORLD;
-    if (index < weft_length_of(weft_predefined_comms))
-        return &weft_predefined_comms[index];
+    if (weft_likely(handle == MPI_COMM_WORLD))
+        return weft_comm_world;
     if (weft_unlikely(weft_handle_is_predefined(handle)))
-        return NULL;
+        return handle == MPI_COMM_SELF ? weft_comm_self : NULL;
     return weft_object_from_handle(handle, WEFT_KIND_COMM);
 }
 
@@ -59,13 +58,18 @@ void weft_comms_stop(void);
  * inherits the error handler of `parent`. */
 struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id);
 
-/* For what outlives a call, such as a persistent request. The contexts last until the last release. */
+/* For what outlives a call, such as a persistent request. The contexts last until the last release.
+ */
 void weft_comm_retain(struct weft_comm *comm);
 void weft_comm_release(struct weft_comm *comm);
 
 /* The caller releases the result. */
 struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm);
 void weft_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler);
+
+/* For a communicator that another thread may be freeing: the handler and the handle of the one with
+ * this context id, or else of MPI_COMM_SELF. The caller releases the result. */
+struct weft_errhandler *weft_comm_find_errhandler(uint64_t id, MPI_Comm *handle);
 
 /* `name` holds MPI_MAX_OBJECT_NAME bytes. Returns the length. */
 int weft_comm_get_name(struct weft_comm *comm, char *name);

@@ -4,7 +4,6 @@
 #include "util/fatal.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 struct weft_errhandler weft_predefined_errhandlers[WEFT_PREDEFINED_ERRHANDLERS] = {
@@ -33,7 +32,7 @@ struct weft_errhandler *weft_errhandler_retain(struct weft_errhandler *errhandle
 void weft_errhandler_release(struct weft_errhandler *errhandler)
 {
     if (errhandler->function && weft_reference_drop(&errhandler->references))
-        free(errhandler);
+        weft_object_free(errhandler);
 }
 
 void weft_errhandler_invoke(const struct weft_errhandler *errhandler, MPI_Comm comm, int code,

@@ -72,26 +72,25 @@ static void compose_message(struct record *record, const char *call, int code)
     record->raised = code;
 }
 
-static struct weft_comm *find_responsible(uint64_t context_id, MPI_Comm argument)
+/* `*comm` is the call's argument, and becomes the communicator that has the handler. */
+static struct weft_errhandler *find_errhandler(uint64_t context_id, MPI_Comm *comm)
 {
     if (weft_phase() != WEFT_RUNNING)
-        return weft_comm_self;
-    struct weft_comm *comm = weft_comm_from_handle(argument);
-    if (!comm)
-        comm = weft_context_find_owner(context_id);
-    return comm ? comm : weft_comm_self;
+        return weft_comm_find_errhandler(WEFT_CONTEXT_SELF, comm);
+    struct weft_comm *argument = weft_comm_from_handle(*comm);
+    return argument ? weft_comm_get_errhandler(argument)
+                    : weft_comm_find_errhandler(context_id, comm);
 }
 
-int weft_error_raise(const char *call, MPI_Comm argument, int code)
+int weft_error_raise(const char *call, MPI_Comm comm, int code)
 {
     struct record *record = own_record();
-    struct weft_comm *comm = find_responsible(record->context_id, argument);
+    struct weft_errhandler *errhandler = find_errhandler(record->context_id, &comm);
     compose_message(record, call, code);
     record->context_id = WEFT_CONTEXT_SELF;
     record->cause[0] = '\0';
 
-    struct weft_errhandler *errhandler = weft_comm_get_errhandler(comm);
-    weft_errhandler_invoke(errhandler, weft_comm_handle(comm), code, record->message);
+    weft_errhandler_invoke(errhandler, comm, code, record->message);
     weft_errhandler_release(errhandler);
     return code;
 }

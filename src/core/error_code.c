@@ -9,7 +9,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CLASS(code, meaning) {code, #code, meaning}
+#define CLASS(code, meaning)                                                                       \
+    {                                                                                              \
+        code, #code, meaning                                                                       \
+    }
 
 static const struct standard_class {
     int code;

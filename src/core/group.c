@@ -46,7 +46,7 @@ void weft_group_release(struct weft_group *group)
     /* Relaxed: the drop has acquired every other holder's writes. */
     free(atomic_load_explicit(&group->directory, memory_order_relaxed));
     free(group->processes);
-    free(group);
+    weft_object_free(group);
 }
 
 static int by_process(const void *left, const void *right)

@@ -76,7 +76,7 @@ void weft_info_destroy(struct weft_info *info)
 {
     weft_info_clear(info);
     pthread_mutex_destroy(&info->lock);
-    free(info);
+    weft_object_free(info);
 }
 
 void weft_info_set(struct weft_info *info, const char *key, const char *value)

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 enum { WEFT_PREDEFINED_HANDLES = 4096 };
 
@@ -16,6 +17,7 @@ static inline bool weft_handle_is_predefined(const void *handle)
 /* Every object starts with its kind, which exposes a handle of the wrong type. The values are
  * unlikely to be in memory by chance. */
 enum weft_kind {
+    WEFT_KIND_FREED = 0,
     WEFT_KIND_COMM = 0x57ef7001,
     WEFT_KIND_GROUP,
     WEFT_KIND_INFO,
@@ -27,7 +29,14 @@ enum weft_kind {
 /* For a handle that is not predefined. */
 static inline void *weft_object_from_handle(void *handle, enum weft_kind kind)
 {
-    return *(const enum weft_kind *)handle == kind ? handle : (void *)0;
+    return *(const enum weft_kind *)handle == kind ? handle : NULL;
+}
+
+/* Until the memory is used again, a handle that the program kept is then refused. */
+static inline void weft_object_free(void *object)
+{
+    *(volatile enum weft_kind *)object = WEFT_KIND_FREED; /* or the store would count as dead */
+    free(object);
 }
 
 static inline void weft_reference_take(atomic_long *references)
