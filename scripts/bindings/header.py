@@ -59,7 +59,7 @@ def define_macro(constant: dict[str, str]) -> str:
 
 
 def define_constants(constants: list[dict[str, str]]) -> list[str]:
-    lines = []
+    lines: list[str] = []
     for form, run in groupby(constants, lambda constant: constant["form"]):
         if form == "macro":
             lines += map(define_macro, run)

@@ -54,14 +54,15 @@ def differ_only_in_widths(small: Function, large: Function) -> bool:
 
 
 def bind(functions: dict[str, Function], rows: dict[str, Row]) -> dict[str, Binding]:
-    bindings = {}
+    bindings: dict[str, Binding] = {}
     for name, row in rows.items():
         target = row.settings.get("same_as", name)
         if target not in rows:
             raise TableError(f"{row.origin}: {target} has no row")
         forms = [functions[form] for form in (name, f"{name}_c") if form in functions]
         model = functions.get(f"{target}_c", functions[target])
-        if "separate" in row.flags or (target == name and not differ_only_in_widths(forms[0], model)):
+        unlike = target == name and not differ_only_in_widths(forms[0], model)
+        if unlike or "separate" in row.flags:
             separate = replace(row, flags=row.flags | {"separate"})
             bindings |= {form.name: Binding(form, form, separate) for form in forms}
         else:

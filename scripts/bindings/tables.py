@@ -101,6 +101,8 @@ def parse_row(origin: str, function: Function, options: str) -> Row:
         key, _, value = option.partition("=")
         if not value and key in FLAGS:
             row.flags.add(key)
+        elif key in ("at_root", "in_place") and value not in ("send", "recv"):
+            raise TableError(f"{origin}: {key} is '{value}', not send or recv")
         elif value and key in SETTINGS:
             row.settings[key] = value
         elif value and function.find(key):
