@@ -64,6 +64,7 @@ int weft_api_finalize(void)
     weft_send_buffers_stop();
     weft_engine_flush();
     code = weft_coll_barrier(weft_comm_world);
+    weft_coll_stop();
     weft_comms_stop();
     weft_engine_stop();
     weft_job_leave();
