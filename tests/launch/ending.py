@@ -105,7 +105,7 @@ def test_ranks_that_ignore_a_signal_to_stop():
 
 
 def test_signals_reach_the_ranks():
-    script = "trap 'echo saved; exit' USR1 TERM; echo ready; while :; do sleep 0.05; done"
+    script = "trap 'echo saved; exit 0' USR1 TERM; echo ready; while :; do sleep 0.05; done"
     for number, status in (signal.SIGUSR1, 0), (signal.SIGTERM, 143):
         with Job("-n", 2, "--grace", 600, "sh", "-c", script) as job:
             job.read_lines(2)

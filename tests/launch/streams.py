@@ -2,6 +2,7 @@
 
 import os
 import pty
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -48,12 +49,28 @@ def test_output_that_cannot_be_written_fails_the_job():
     outcome.fails(1, "cannot write the job's output: No space left on device")
 
 
-def test_ranks_see_a_terminal_when_mpiexec_has_one():
-    ours, theirs = pty.openpty()
-    command = [MPIEXEC, "-n", "2", "test", "-t", "1"]
-    assert subprocess.call(command, stdout=theirs, env=environment()) == 0
-    os.close(ours)
-    os.close(theirs)
+def on_a_terminal(script, prompt, keys):
+    """Types the keys once both ranks have prompted, and returns the exit status."""
+    process, terminal = pty.fork()
+    if process == 0:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        os.execve(MPIEXEC, [MPIEXEC, "-n", "2", "sh", "-c", script], environment())
+    shown = b""
+    while shown.count(prompt) < 2:
+        shown += os.read(terminal, 100)
+    os.write(terminal, keys)
+    status = os.waitstatus_to_exitcode(os.waitpid(process, 0)[1])
+    os.close(terminal)
+    return status
+
+
+def test_a_terminal_shows_prompts_and_feeds_rank_0():
+    script = 'test -t 1 && printf "status? "; read -r status; exit "${status:-0}"'
+    assert on_a_terminal(script, b"status? ", b"42\n") == 42
+
+
+def test_ctrl_c_ends_the_job():
+    assert on_a_terminal("echo ready; exec sleep 600", b"ready", b"\x03") == -signal.SIGINT
 
 
 main()
