@@ -50,7 +50,7 @@ const struct weft_operation weft_finished_null_receive = {.kind = &null_receive_
 int weft_plain_truncation(const struct weft_request *request)
 {
     const struct weft_outcome *outcome = &request->outcome;
-    return weft_error_in(request->context_id, MPI_ERR_TRUNCATE,
+    return weft_error_in(weft_request_context_id(request), MPI_ERR_TRUNCATE,
                          "the message from rank %d with tag %d has %zu bytes, but the receive "
                          "buffer holds %zu",
                          outcome->source, outcome->tag, request->offered, outcome->bytes);

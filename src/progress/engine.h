@@ -8,8 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { WEFT_ANY_SOURCE = -1, WEFT_ANY_TAG = -2 };
-
 /* After weft_job_join(). */
 void weft_engine_start(void);
 

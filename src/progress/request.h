@@ -1,10 +1,12 @@
-/* An operation under way. */
+/* An operation under way.
+ *
+ * Its state is PENDING, DONE, ABANDONED, or the endpoint of a thread that sleeps until it is done.
+ * The completer exchanges the state for DONE, and the old value tells it what is left to do: give
+ * the request back, put it on that endpoint's completion queue, or touch it no more. */
 #pragma once
 
-#include <stdatomic.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "progress/endpoint.h"
+#include "progress/index.h"
 
 /* What a complete receive or probe found. A send's outcome has only its flags set, to false. */
 struct weft_outcome {
@@ -15,19 +17,64 @@ struct weft_outcome {
     bool cancelled;
 };
 
-/* Aligned to a cache line, so the layers above may keep flags in the low bits of a pointer. */
-struct weft_request {
-    _Atomic uintptr_t state;
-    struct weft_outcome outcome;
-    uint64_t context_id;
-    size_t offered; /* the message's size, if it was truncated */
+/* What a task is for. */
+enum weft_role {
+    WEFT_ROLE_RECEIVE,
+    WEFT_ROLE_PROBE,
+    WEFT_ROLE_TAKING_PROBE,
+    WEFT_ROLE_CANCEL,
+    WEFT_ROLE_MESSAGE,
+    WEFT_ROLE_SEND,
+    WEFT_ROLE_NONE,
 };
 
-enum { WEFT_REQUEST_DONE = 1 };
+/* The common head of requests and messages. */
+struct weft_task {
+    struct weft_item item;
+    uint8_t role;
+    uint8_t kind;              /* of the record that it sends, or that it came in */
+    uint8_t indexed;           /* see matcher.h */
+    _Atomic uint8_t posted_in; /* one more than the lane whose matcher has this receive, or 0 */
+    uint32_t incarnation;      /* tells a receive from others that had its memory */
+};
+
+/* Aligned to a cache line, so the layers above may keep flags in the low bits of a pointer. A small
+ * receive that matches in order touches only the first two lines. */
+struct weft_request {
+    _Alignas(WEFT_CACHE_LINE) struct weft_task task;
+    _Atomic uintptr_t state;
+    _Atomic uint64_t lanes; /* where a waiter should poll; a hint */
+    struct weft_outcome outcome;
+
+    struct weft_buffer buffer;
+    struct weft_link link;        /* among posted or parked receives, or in a backlog */
+    struct weft_context *context; /* of a receive, until it is posted */
+    struct weft_index_entry entry;
+
+    size_t offered; /* the message's size, if it was truncated */
+    union {
+        uint64_t serial;              /* of a receive in an index */
+        uint64_t stamp;               /* of a send */
+        struct weft_message *message; /* that a probe took */
+        struct weft_request *target;  /* of a cancel */
+        void *fetch_progress;
+    };
+    struct weft_outlet *outlet;
+    struct weft_terms terms;
+    uint32_t target_incarnation;
+};
+
+enum { WEFT_REQUEST_PENDING, WEFT_REQUEST_DONE, WEFT_REQUEST_ABANDONED, WEFT_REQUEST_ERRAND };
 
 static inline bool weft_request_done(const struct weft_request *request)
 {
+    /* Acquire: pairs with the exchange in weft_request_finish(). */
     return atomic_load_explicit(&request->state, memory_order_acquire) == WEFT_REQUEST_DONE;
+}
+
+static inline uint64_t weft_request_context_id(const struct weft_request *request)
+{
+    return request->entry.key.context;
 }
 
 /* A request that its maker completes, from any thread. */
@@ -35,7 +82,59 @@ struct weft_request *weft_request_create(void);
 void weft_request_complete(struct weft_request *request);
 
 /* Gives back a complete request, from any thread. */
-void weft_request_release(struct weft_request *request);
+WEFT_INLINE void weft_request_release(struct weft_request *request)
+{
+    weft_pool_give(&weft_self()->requests, &request->task.item);
+}
 
 /* Gives back a request whenever it completes. */
 void weft_request_abandon(struct weft_request *request);
+
+/* ---- For the engine alone ---- */
+
+static inline struct weft_request *weft_request_of_link(struct weft_link *link)
+{
+    return weft_container_of(link, struct weft_request, link);
+}
+
+/* Relaxed: a hint. */
+WEFT_INLINE void weft_request_poll_at(struct weft_request *request, uint64_t lanes)
+{
+    atomic_store_explicit(&request->lanes, lanes, memory_order_relaxed);
+}
+
+WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, enum weft_role role,
+                                                  struct weft_key key,
+                                                  const struct weft_buffer *buffer)
+{
+    struct weft_request *request = weft_pool_take(&self->requests);
+    request->task.role = (uint8_t)role;
+    request->task.incarnation++;
+    /* Relaxed: whatever hands the request to another thread publishes it. */
+    atomic_store_explicit(&request->state, WEFT_REQUEST_PENDING, memory_order_relaxed);
+    request->outcome.truncated = request->outcome.cancelled = false;
+    request->entry.key = key;
+    request->buffer = *buffer;
+    if (weft_unlikely(buffer->layout))
+        weft_layout_retain(buffer->layout);
+    return request;
+}
+
+/* A request of the engine's own, for which nobody waits. */
+struct weft_request *weft_errand_new(struct weft_endpoint *self, enum weft_role role,
+                                     struct weft_key key);
+
+void weft_request_pass_on(struct weft_request *request, uintptr_t old_state);
+
+WEFT_INLINE void weft_request_finish(struct weft_request *request)
+{
+    if (weft_unlikely(request->buffer.layout))
+        weft_layout_release(request->buffer.layout);
+    /* Release: pairs with weft_request_done(). Acquire: with whoever stored the old state. */
+    uintptr_t old =
+        atomic_exchange_explicit(&request->state, WEFT_REQUEST_DONE, memory_order_acq_rel);
+    if (weft_unlikely(old != WEFT_REQUEST_PENDING))
+        weft_request_pass_on(request, old);
+}
+
+bool weft_abandoned_sends_remain(void);

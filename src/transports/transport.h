@@ -30,9 +30,9 @@ enum weft_fetch_result {
 
 /* What a started transport offers. */
 struct weft_transport_limits {
-    size_t largest_payload;  /* a record may be longer than this by WEFT_RECORD_OVERHEAD */
-    struct weft_bell *bell;  /* this process's */
-    const _Atomic uint64_t *callers; /* not zero while `accept` has something to give */
+    size_t largest_payload;           /* a record may be longer than this by WEFT_RECORD_OVERHEAD */
+    struct weft_bell *bell;           /* this process's */
+    const _Atomic uint64_t *callers;  /* not zero while `accept` has something to give */
     const _Atomic uint32_t *fetchers; /* not zero while `assist` may have something to do */
 };
 

@@ -39,3 +39,9 @@ static inline struct weft_link *weft_chain_next(const struct weft_link *chain,
 {
     return link->next == chain ? NULL : link->next;
 }
+
+/* Visits the links that the chain has now. The statement may remove the one that it is given. */
+#define weft_chain_for_each(link, chain)                                                           \
+    for (struct weft_link *link = (chain), *link##_last = link ? link->previous : NULL,            \
+                          *link##_next = NULL;                                                     \
+         link && (link##_next = link == link##_last ? NULL : link->next, 1); link = link##_next)

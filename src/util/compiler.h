@@ -1,7 +1,9 @@
 /* Compiler hints, and the few macros that every layer uses. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define WEFT_CACHE_LINE 64
 
@@ -14,7 +16,14 @@
 #define WEFT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 #define weft_length_of(array) (sizeof(array) / sizeof *(array))
-#define weft_container_of(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
+#define weft_container_of(pointer, type, member)                                                   \
+    ((type *)((char *)(pointer)-offsetof(type, member)))
+
+/* Runs its statement with `bit` at the number of each bit that is set in `mask`, lowest first. */
+#define weft_for_each_bit(bit, mask)                                                               \
+    for (uint64_t bit##_rest = (mask), bit = 0;                                                    \
+         bit##_rest && (bit = (uint64_t)__builtin_ctzll(bit##_rest), true);                        \
+         bit##_rest &= bit##_rest - 1)
 
 static inline size_t weft_min(size_t a, size_t b)
 {

@@ -18,11 +18,17 @@ static inline void weft_stack_push(ck_stack_t *stack, ck_stack_entry_t *entry)
     weft_tsan_leave_library();
 }
 
+/* Sees every push that happened before the call. */
+static inline bool weft_stack_seems_empty(ck_stack_t *stack)
+{
+    return ck_pr_load_ptr(&stack->head) == NULL;
+}
+
 /* Ordered after an atomic read-modify-write that comes before it. */
 static inline bool weft_stack_empty(ck_stack_t *stack)
 {
     ck_pr_fence_atomic_load();
-    return ck_pr_load_ptr(&stack->head) == NULL;
+    return weft_stack_seems_empty(stack);
 }
 
 /* Everything pushed so far, newest first. */

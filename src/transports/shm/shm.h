@@ -21,8 +21,8 @@ struct weft_mailbox {
     struct weft_bell bell;
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t callers; /* a stack of new links, by offset */
     _Atomic uint32_t fetchers;                              /* how many copies are taken */
-    pid_t pid;             /* these three are set before the process makes a link */
-    uint64_t token;        /* a random number ... */
+    pid_t pid;              /* these three are set before the process makes a link */
+    uint64_t token;         /* a random number ... */
     uint64_t token_address; /* ... and where the process keeps it in private memory */
     struct weft_shared_copy copies[8];
 };

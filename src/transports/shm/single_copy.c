@@ -22,7 +22,8 @@ enum direction { READ, WRITE };
 enum { SMALLEST_CHUNK = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 
 static uint64_t token;
-static _Atomic unsigned char *reaches; /* by process; relaxed, since any thread would find the same */
+static _Atomic unsigned char
+    *reaches; /* by process; relaxed, since any thread would find the same */
 
 void weft_single_copy_start(void)
 {
@@ -116,10 +117,11 @@ static bool copy_chunks(struct weft_shared_copy *copy, enum direction direction,
         size_t step = chunk_bytes(copy->bytes), offset = chunk * step;
         size_t bytes = weft_min(step, copy->bytes - offset);
         uint64_t from = copy->source + offset, to = copy->destination + offset;
-        bool copied = direction == READ
-                          ? copy_across(READ, source, (void *)(uintptr_t)to, from, bytes)
-                          : is_reachable(copy->fetcher) &&
-                                copy_across(WRITE, copy->fetcher, (void *)(uintptr_t)from, to, bytes);
+        bool copied =
+            direction == READ
+                ? copy_across(READ, source, (void *)(uintptr_t)to, from, bytes)
+                : is_reachable(copy->fetcher) &&
+                      copy_across(WRITE, copy->fetcher, (void *)(uintptr_t)from, to, bytes);
         /* Release: the count publishes the chunk, and `failed`, to finish_shared_copy(). */
         if (!copied)
             atomic_store_explicit(&copy->failed, true, memory_order_relaxed);

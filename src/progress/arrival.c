@@ -1,0 +1,128 @@
+#include "progress/arrival.h"
+
+#include "progress/match.h"
+#include "progress/peer.h"
+#include "progress/route.h"
+
+/* So that one busy link neither starves the others nor keeps a thread inside the guard. */
+enum { RECORDS_IN_A_VISIT = 256, COPIES_IN_A_VISIT = 64 };
+
+/* The lane's next visitor drains it, so its owner need not be disturbed. */
+static void forward(struct weft_receive_half *half, struct weft_message *message)
+{
+    weft_stack_push(&half->guard.inbox, &message->task.item.entry);
+    weft_lane_announce(weft_lane_number(half));
+}
+
+static void count_consumed(struct weft_inlet *inlet, unsigned kind)
+{
+    /* Release: pairs with has_caught_up(), which may then find the message in the home's inbox. */
+    _Atomic uint64_t *count = &inlet->consumed[(kind & WEFT_DELEGATED) != 0];
+    atomic_store_explicit(count, atomic_load_explicit(count, memory_order_relaxed) + 1,
+                          memory_order_release);
+}
+
+WEFT_INLINE struct weft_receive_half *match_lane(struct weft_receive_half *half,
+                                                 const struct weft_key *key, unsigned kind)
+{
+    bool stamped = kind & WEFT_STAMPED;
+    if (weft_likely(stamped ? half->recent_guest == key->context : !half->scattered_slices))
+        return half;
+    return weft_route_message(half, *key, stamped);
+}
+
+/* The key came through this lane's inbox, behind the narrow messages that were forwarded here. */
+static WEFT_COLD bool open_gate(struct weft_endpoint *self, struct weft_receive_half *half,
+                                const struct weft_inlet *inlet, uint64_t number)
+{
+    weft_chain_for_each(link, half->gate_keys) {
+        struct weft_message *key = weft_message_of_link(link);
+        if (key->key.context == number && key->inlet->peer == inlet->peer) {
+            weft_chain_remove(&half->gate_keys, link);
+            weft_message_free(self, key);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns false if the record has to stay. */
+static WEFT_NOINLINE bool obey(struct weft_endpoint *self, struct weft_receive_half *half,
+                               struct weft_inlet *inlet, struct weft_envelope *envelope,
+                               unsigned kind)
+{
+    if (kind == WEFT_GATE)
+        return open_gate(self, half, inlet, envelope->key.context);
+    if (kind == WEFT_GATE_KEY)
+        forward(&weft_lanes[envelope->key.tag].receive,
+                weft_message_copy(self, inlet, envelope, kind));
+    else
+        weft_transfer_continue(self, inlet, envelope, kind);
+    return true;
+}
+
+static WEFT_NOINLINE void keep(struct weft_endpoint *self, struct weft_receive_half *half,
+                               struct weft_receive_half *matching, struct weft_inlet *inlet,
+                               struct weft_envelope *envelope, unsigned kind)
+{
+    struct weft_message *message = weft_message_copy(self, inlet, envelope, kind);
+    if (matching == half)
+        weft_match_message(self, &half->matcher, message);
+    else
+        forward(matching, message);
+}
+
+/* A message is cheapest where it lies. So a visit that has delivered something ends at the first
+ * message that has no receive yet, which by the next visit it probably will. */
+WEFT_INLINE bool read_inlet(struct weft_endpoint *self, struct weft_receive_half *half,
+                            struct weft_inlet *inlet)
+{
+    struct weft_matcher *matcher = &half->matcher;
+    int records = 0, copies = 0;
+    bool delivered = false;
+    while (records < RECORDS_IN_A_VISIT && copies < COPIES_IN_A_VISIT) {
+        struct weft_envelope *envelope = (struct weft_envelope *)weft_link_position(&inlet->reader);
+        uint32_t head = weft_link_head(envelope);
+        unsigned kind = weft_record_kind(head);
+        if (!head)
+            break;
+        if (weft_likely(weft_kind_is_message(kind))) {
+            struct weft_receive_half *matching = match_lane(half, &envelope->key, kind);
+            struct weft_request *receive =
+                matching == half ? weft_matcher_find_receive(matcher, &envelope->key) : NULL;
+            if (weft_likely(receive && receive->task.role == WEFT_ROLE_RECEIVE)) {
+                weft_matcher_remove_receive(matcher, receive);
+                weft_transfer_begin(self, receive, inlet, kind, &envelope->key,
+                                    weft_wire_body(envelope, kind), envelope->bytes);
+                delivered = true;
+            } else if (delivered) {
+                break;
+            } else {
+                keep(self, half, matching, inlet, envelope, kind);
+                copies++;
+            }
+            if (kind & WEFT_STAMPED)
+                count_consumed(inlet, kind);
+        } else if (kind == WEFT_RECORD_WINDOW_END) {
+            weft_shared.transport->advance(&inlet->reader);
+            records++;
+            continue;
+        } else if (!obey(self, half, inlet, envelope, kind)) {
+            break;
+        }
+        weft_link_consume(&inlet->reader, (char *)envelope, head);
+        records++;
+        /* To look at the next head would cost a cache miss before the caller hears the news. */
+        if (delivered && !matcher->posted)
+            break;
+    }
+    return records > 0;
+}
+
+bool weft_arrivals_read(struct weft_endpoint *self, struct weft_lane *lane)
+{
+    bool any = false;
+    for (struct weft_inlet *inlet = weft_lane_inlets(lane); inlet; inlet = inlet->next)
+        any |= read_inlet(self, &lane->receive, inlet);
+    return any;
+}

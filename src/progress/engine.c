@@ -1,0 +1,51 @@
+/* Starting and stopping the engine. */
+#include "progress/engine.h"
+
+#include "progress/match.h"
+#include "progress/outlet.h"
+#include "progress/poll.h"
+#include "progress/widen.h"
+
+struct weft_lane weft_lanes[WEFT_LANES];
+struct weft_shared weft_shared;
+
+void weft_engine_start(void)
+{
+    weft_shared.transport = &weft_shm_transport;
+    weft_shared.transport->start(&weft_shared.limits);
+    weft_guards_start();
+    for (unsigned number = 0; number < WEFT_LANES; number++) {
+        struct weft_lane *lane = &weft_lanes[number];
+        weft_guard_init(&lane->send.guard, weft_outlet_handle);
+        weft_guard_init(&lane->receive.guard, weft_match_handle);
+        lane->receive.recent_guest = WEFT_NO_CONTEXT;
+        lane->receive.matcher.label = (uint8_t)(number + 1);
+    }
+    weft_endpoints_start();
+    weft_peers_start();
+    weft_contexts_start();
+    weft_widen_start();
+}
+
+void weft_engine_flush(void)
+{
+    struct weft_endpoint *self = weft_self();
+    while (weft_lanes_backlogged() || weft_abandoned_sends_remain())
+        if (!weft_poll_sweep(self))
+            usleep(50);
+}
+
+void weft_engine_stop(void)
+{
+    struct weft_endpoint *self = weft_self();
+    for (unsigned number = 0; number < WEFT_LANES; number++) {
+        struct weft_receive_half *half = &weft_lanes[number].receive;
+        weft_guard_nudge(self, &half->guard);
+        weft_matcher_clear(self, &half->matcher);
+    }
+    atomic_store(&weft_shared.active, 0);
+    weft_peers_stop();
+    weft_contexts_stop();
+    weft_endpoints_stop();
+    weft_shared.transport->stop();
+}

@@ -1,0 +1,148 @@
+#include "progress/outlet.h"
+
+bool weft_outlet_make_room(struct weft_outlet *outlet, size_t span)
+{
+    if (!outlet->writer.channel)
+        weft_shared.transport->connect(&outlet->writer, outlet->process, (int)outlet->lane);
+    return weft_link_has_room(&outlet->writer, span) ||
+           weft_shared.transport->refill(&outlet->writer, span);
+}
+
+/* A message that is too large for one record, or that the receiver has no room for, is offered. */
+static unsigned kind_to_send(const struct weft_outlet *outlet, const struct weft_request *request)
+{
+    unsigned kind = request->task.kind;
+    if (weft_kind_is_message(kind) &&
+        (request->buffer.bytes > weft_shared.limits.largest_payload ||
+         (outlet->writer.channel && weft_outlet_is_throttled(outlet))))
+        return (kind & ~(unsigned)WEFT_KIND_MASK) | WEFT_OFFER;
+    return kind;
+}
+
+/* Sends the next record of the oldest request in the backlog; false if there is no room. */
+static bool send_record(struct weft_outlet *outlet)
+{
+    struct weft_request *request = weft_request_of_link(outlet->backlog);
+    struct weft_terms *terms = &request->terms;
+    unsigned kind = kind_to_send(outlet, request), plain = kind & WEFT_KIND_MASK;
+    size_t offset = 0, payload = 0;
+    if (plain == WEFT_EAGER || plain == WEFT_SYNCHRONOUS) {
+        payload = request->buffer.bytes;
+    } else if (plain == WEFT_FRAGMENT) {
+        offset = terms->place;
+        payload = weft_min(terms->bytes - offset, weft_shared.limits.largest_payload);
+    }
+    if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload)))
+        return false;
+
+    bool awaits_answer = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
+    if (awaits_answer)
+        *terms = (struct weft_terms){
+            .send = (uintptr_t)request,
+            .place = request->buffer.layout ? 0 : (uintptr_t)request->buffer.base,
+            .bytes = request->buffer.bytes};
+    struct weft_envelope *envelope;
+    char *body =
+        weft_outlet_begin(outlet, &envelope, kind, request->entry.key, request->stamp, payload);
+    memcpy(body, terms, weft_terms_bytes(kind));
+    if (payload)
+        weft_wire_pack(body + weft_terms_bytes(kind), &request->buffer, offset, payload);
+
+    bool more = plain == WEFT_FRAGMENT && (terms->place += payload) < terms->bytes;
+    if (!more)
+        weft_chain_remove(&outlet->backlog, &request->link);
+    /* The answer hands the request to whichever thread reads it, by way of the other process. */
+    weft_tsan_release(request);
+    weft_outlet_commit(outlet, envelope, kind, payload);
+    if (!more && !awaits_answer)
+        weft_request_finish(request);
+    return true;
+}
+
+static bool send_backlog(struct weft_outlet *outlet)
+{
+    bool any = false;
+    while (outlet->backlog && send_record(outlet))
+        any = true;
+    return any;
+}
+
+/* Relaxed: the mask tells pollers where to enter, and the guard does the rest. */
+static void join_backlogged(struct weft_outlet *outlet)
+{
+    struct weft_send_half *half = &weft_lanes[outlet->lane].send;
+    if (!half->backlogged)
+        atomic_fetch_or_explicit(&weft_shared.backlogged, weft_lane_bit(outlet->lane),
+                                 memory_order_relaxed);
+    weft_chain_append(&half->backlogged, &outlet->link);
+    weft_lane_announce(outlet->lane);
+}
+
+static void leave_backlogged(struct weft_outlet *outlet)
+{
+    struct weft_send_half *half = &weft_lanes[outlet->lane].send;
+    weft_chain_remove(&half->backlogged, &outlet->link);
+    if (!half->backlogged)
+        atomic_fetch_and_explicit(&weft_shared.backlogged, ~weft_lane_bit(outlet->lane),
+                                  memory_order_relaxed);
+}
+
+void weft_outlet_queue(struct weft_outlet *outlet, struct weft_request *request)
+{
+    if ((request->task.kind & (WEFT_STAMPED | WEFT_DELEGATED)) == WEFT_STAMPED)
+        weft_outlet_tally(outlet);
+    bool was_backlogged = outlet->backlog;
+    weft_chain_append(&outlet->backlog, &request->link);
+    send_backlog(outlet);
+    if (outlet->backlog && !was_backlogged)
+        join_backlogged(outlet);
+    else if (!outlet->backlog && was_backlogged)
+        leave_backlogged(outlet);
+}
+
+bool weft_outlets_flush(struct weft_send_half *half)
+{
+    bool any = false;
+    weft_chain_for_each(link, half->backlogged) {
+        struct weft_outlet *outlet = weft_container_of(link, struct weft_outlet, link);
+        any |= send_backlog(outlet);
+        if (!outlet->backlog)
+            leave_backlogged(outlet);
+    }
+    return any;
+}
+
+void weft_outlet_post(struct weft_endpoint *self, struct weft_outlet *outlet,
+                      struct weft_request *request)
+{
+    if (request->task.kind & WEFT_STAMPED) {
+        request->task.kind |= WEFT_DELEGATED;
+        /* Relaxed: the push publishes it. */
+        atomic_fetch_add_explicit(&outlet->tally->counts[1], 1, memory_order_relaxed);
+    }
+    struct weft_guard *guard = &weft_lanes[outlet->lane].send.guard;
+    request->outlet = outlet;
+    weft_race_window();
+    weft_stack_push(&guard->inbox, &request->task.item.entry);
+    weft_guard_nudge(self, guard);
+}
+
+void weft_outlet_submit(struct weft_endpoint *self, struct weft_outlet *outlet,
+                        struct weft_request *request)
+{
+    struct weft_guard *guard = &weft_lanes[outlet->lane].send.guard;
+    if (!weft_guard_enter(self, guard)) {
+        weft_outlet_post(self, outlet, request);
+        return;
+    }
+    weft_outlet_queue(outlet, request);
+    weft_guard_leave(self, guard);
+}
+
+void weft_outlet_handle(struct weft_endpoint *self, struct weft_guard *guard,
+                        struct weft_item *item)
+{
+    (void)self, (void)guard;
+    struct weft_request *request = (struct weft_request *)item;
+    weft_outlet_queue(request->outlet, request);
+}

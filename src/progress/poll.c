@@ -1,0 +1,153 @@
+/* Everything read here outside a guard is a relaxed hint: a stale value delays the work to a later
+ * poll, or costs a needless entry. */
+#include "progress/poll.h"
+
+#include "progress/arrival.h"
+#include "progress/match.h"
+#include "progress/outlet.h"
+
+enum { POLLS_PER_SWEEP = 256 };
+
+/* How long a lane's owner may leave work undone before a sweep takes the lane from it. */
+#define NEGLECT (50 * WEFT_MICROSECOND)
+
+static uint32_t heartbeat_of(unsigned lane)
+{
+    return atomic_load_explicit(&weft_lanes[lane].receive.heartbeat, memory_order_relaxed);
+}
+
+WEFT_INLINE void beat(struct weft_endpoint *self, unsigned lane)
+{
+    self->beats[lane] = heartbeat_of(lane) + 1;
+    atomic_store_explicit(&weft_lanes[lane].receive.heartbeat, self->beats[lane],
+                          memory_order_relaxed);
+}
+
+WEFT_INLINE bool has_chores(struct weft_lane *lane)
+{
+    return atomic_load_explicit(&lane->receive.has_chores, memory_order_relaxed);
+}
+
+WEFT_INLINE bool has_callers(void)
+{
+    return atomic_load_explicit(weft_shared.limits.callers, memory_order_relaxed);
+}
+
+WEFT_INLINE bool needs_entry(struct weft_lane *lane)
+{
+    for (struct weft_inlet *inlet = weft_lane_inlets(lane); inlet; inlet = inlet->next)
+        if (weft_link_seems_ready(&inlet->reader))
+            return true;
+    return !weft_stack_seems_empty(&lane->receive.guard.inbox) || has_chores(lane);
+}
+
+WEFT_INLINE bool has_fetches(struct weft_lane *lane)
+{
+    return !weft_stack_seems_empty(&lane->receive.fetches);
+}
+
+WEFT_INLINE bool serve_receives(struct weft_endpoint *self, unsigned number)
+{
+    struct weft_lane *lane = &weft_lanes[number];
+    bool any = !weft_stack_seems_empty(&lane->receive.guard.inbox);
+    if (!weft_guard_enter(self, &lane->receive.guard))
+        return false;
+    beat(self, number);
+    any |= weft_arrivals_read(self, lane);
+    if (weft_unlikely(has_chores(lane)))
+        any |= weft_match_chores(self, &lane->receive);
+    weft_guard_leave(self, &lane->receive.guard);
+    return any;
+}
+
+static WEFT_NOINLINE bool serve_backlog(struct weft_endpoint *self, unsigned number)
+{
+    struct weft_send_half *half = &weft_lanes[number].send;
+    if (!weft_guard_enter(self, &half->guard))
+        return false;
+    beat(self, number);
+    bool any = weft_outlets_flush(half);
+    weft_guard_leave(self, &half->guard);
+    return any;
+}
+
+bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes)
+{
+    if (weft_unlikely(has_callers()))
+        weft_inlets_accept();
+    bool any = false;
+    weft_for_each_bit(number, lanes & weft_lanes_active()) {
+        struct weft_lane *lane = &weft_lanes[number];
+        if (needs_entry(lane))
+            any |= serve_receives(self, (unsigned)number);
+        if (weft_unlikely(has_fetches(lane)))
+            any |= weft_transfer_run_fetches(self, &lane->receive);
+    }
+    weft_for_each_bit(number, lanes & weft_lanes_backlogged())
+        any |= serve_backlog(self, (unsigned)number);
+    return any;
+}
+
+uint64_t weft_poll_attended(struct weft_endpoint *self)
+{
+    uint64_t attended = 0;
+    weft_for_each_bit(lane, weft_lanes_active()) {
+        uint32_t heartbeat = heartbeat_of((unsigned)lane);
+        if (heartbeat != self->beats[lane])
+            attended |= weft_lane_bit((unsigned)lane);
+        self->beats[lane] = heartbeat;
+    }
+    return attended;
+}
+
+/* Of lanes that other threads own, those that they have not served for a while. */
+static uint64_t neglected(struct weft_endpoint *self, uint64_t lanes)
+{
+    int64_t now = weft_nanoseconds();
+    if (now - self->beats_time < NEGLECT)
+        return 0;
+    self->beats_time = now;
+    return lanes & ~weft_poll_attended(self);
+}
+
+WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
+{
+    uint64_t unowned = 0, owned = 0;
+    weft_for_each_bit(number, weft_lanes_active()) {
+        struct weft_lane *lane = &weft_lanes[number];
+        uint64_t bit = weft_lane_bit((unsigned)number);
+        bool anothers =
+            weft_guard_is_anothers(self, &lane->receive.guard) ||
+            (weft_lanes_backlogged() & bit && weft_guard_is_anothers(self, &lane->send.guard));
+        *(anothers ? &owned : &unowned) |= bit;
+    }
+    bool any = weft_poll_lanes(self, owned ? unowned | neglected(self, owned) : unowned);
+    if (atomic_load_explicit(weft_shared.limits.fetchers, memory_order_relaxed))
+        any |= weft_shared.transport->assist();
+    return any;
+}
+
+bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
+{
+    bool any = weft_poll_lanes(self, lanes);
+    if (weft_unlikely(++self->polls % POLLS_PER_SWEEP == 0))
+        any |= weft_poll_sweep(self);
+    return any;
+}
+
+bool weft_poll_unfinished(uint64_t lanes)
+{
+    weft_for_each_bit(number, lanes & weft_lanes_active())
+        if (needs_entry(&weft_lanes[number]) || has_fetches(&weft_lanes[number]))
+            return true;
+    return has_callers();
+}
+
+void weft_engine_poll(const struct weft_request *request)
+{
+    struct weft_endpoint *self = weft_self();
+    if (request)
+        weft_poll_once(self, atomic_load_explicit(&request->lanes, memory_order_relaxed));
+    else
+        weft_poll_sweep(self);
+}

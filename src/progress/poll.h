@@ -1,0 +1,20 @@
+/* Making progress. A thread polls the lanes that its own requests depend on, and now and then
+ * sweeps the rest. It looks at a lane from outside, and enters only if there is work. */
+#pragma once
+
+#include "progress/lane.h"
+
+/* These return whether anything got further. */
+bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes);
+
+/* Polls the lanes that no other thread is attending to, and helps peers with their fetches. */
+bool weft_poll_sweep(struct weft_endpoint *self);
+
+/* Polls the lanes, and sweeps on every so many calls. */
+bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes);
+
+/* The lanes that another thread has served since this one last asked. */
+uint64_t weft_poll_attended(struct weft_endpoint *self);
+
+/* Whether any of the lanes has work that no ring of the bell would announce. */
+bool weft_poll_unfinished(uint64_t lanes);

@@ -1,0 +1,37 @@
+#include "progress/pool.h"
+
+#include "util/fatal.h"
+
+#include <stdlib.h>
+
+enum { OBJECTS_IN_SLAB = 32 };
+
+struct weft_slab {
+    struct weft_slab *next;
+    _Alignas(WEFT_CACHE_LINE) char objects[];
+};
+
+WEFT_NOINLINE void weft_pool_refill(struct weft_pool *pool)
+{
+    pool->spare = weft_stack_take(&pool->returned);
+    if (pool->spare)
+        return;
+    struct weft_slab *slab =
+        weft_allocate_lines(sizeof *slab + OBJECTS_IN_SLAB * pool->object_bytes);
+    slab->next = pool->slabs;
+    pool->slabs = slab;
+    for (size_t index = OBJECTS_IN_SLAB; index-- > 0;) {
+        struct weft_item *item = (struct weft_item *)(slab->objects + index * pool->object_bytes);
+        item->pool = pool;
+        weft_pool_give(pool, item);
+    }
+}
+
+void weft_pool_clear(struct weft_pool *pool)
+{
+    for (struct weft_slab *slab = pool->slabs, *next; slab; slab = next) {
+        next = slab->next;
+        free(slab);
+    }
+    *pool = (struct weft_pool){.object_bytes = pool->object_bytes};
+}

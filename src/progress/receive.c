@@ -1,0 +1,141 @@
+/* Starting receives and probes, and cancelling them. */
+#include "progress/engine.h"
+#include "progress/match.h"
+#include "progress/poll.h"
+#include "progress/route.h"
+
+/* How often a probe that may not wait polls and looks again, while records keep coming. */
+enum { PROBE_ROUNDS = 8 };
+
+WEFT_INLINE struct weft_key key_of(const struct weft_context *context, int source, int tag)
+{
+    return (struct weft_key){.context = context->key.context, .source = source, .tag = tag};
+}
+
+static WEFT_NOINLINE void start(struct weft_endpoint *self, struct weft_context *context,
+                                struct weft_request *request)
+{
+    request->context = context;
+    struct weft_receive_half *half = weft_route_enter(self, context, request->entry.key.tag);
+    if (!half) {
+        weft_route_post(self, context, request);
+        return;
+    }
+    weft_match_request(self, half, request);
+    weft_guard_leave(self, &half->guard);
+}
+
+/* Inside the lane's guard: whether the request belongs there, with nothing to move or hold back. */
+WEFT_INLINE bool is_routine(const struct weft_context *context, const struct weft_lane *lane,
+                            uint64_t route, int tag)
+{
+    if (weft_route(context) != route)
+        return false;
+    if (lane != context->home)
+        return true;
+    if (weft_route_is_spreading(context))
+        return false;
+    return route & WEFT_ROUTE_ORDERED ? context->ordering == WEFT_SEQUENCED : tag != WEFT_ANY_TAG;
+}
+
+struct weft_request *weft_receive_start(struct weft_context *context,
+                                        const struct weft_buffer *buffer, int source, int tag)
+{
+    struct weft_endpoint *self = weft_self();
+    struct weft_request *request =
+        weft_request_new(self, WEFT_ROLE_RECEIVE, key_of(context, source, tag), buffer);
+    weft_request_poll_at(request, weft_route_sources(context, tag));
+
+    uint64_t route = weft_route(context);
+    struct weft_lane *lane = weft_route_lane(context, route, tag);
+    if (weft_likely(weft_guard_enter_as_owner(self, &lane->receive.guard))) {
+        bool routine = is_routine(context, lane, route, tag);
+        if (weft_likely(routine))
+            weft_match_post(self, &lane->receive.matcher, request);
+        weft_guard_leave_as_owner(self, &lane->receive.guard);
+        if (weft_likely(routine))
+            return request;
+    }
+    start(self, context, request);
+    return request;
+}
+
+void weft_request_cancel(struct weft_request *request)
+{
+    if (request->task.role != WEFT_ROLE_RECEIVE || weft_request_done(request))
+        return;
+    struct weft_endpoint *self = weft_self();
+    struct weft_key key = request->entry.key;
+    struct weft_request *errand = weft_errand_new(self, WEFT_ROLE_CANCEL, key);
+    errand->target = request;
+    errand->target_incarnation = request->task.incarnation;
+
+    weft_table_enter();
+    struct weft_context *context = weft_context_find(key.context);
+    if (context) {
+        weft_route_post(self, context, errand);
+    } else {
+        struct weft_guard *home = &weft_lanes[weft_home_of(key.context)].receive.guard;
+        weft_stack_push(&home->inbox, &errand->task.item.entry);
+        weft_guard_nudge(self, home);
+    }
+    weft_table_leave();
+}
+
+static bool look(struct weft_endpoint *self, struct weft_context *context, struct weft_key wanted,
+                 struct weft_outcome *outcome, struct weft_message **taken)
+{
+    struct weft_receive_half *half = weft_route_enter(self, context, wanted.tag);
+    if (!half)
+        return false;
+    struct weft_message *message = weft_route_holds_back(context, half, wanted.tag)
+                                       ? NULL
+                                       : weft_matcher_find_message(self, &half->matcher, &wanted);
+    if (message)
+        weft_message_describe(message, outcome);
+    if (message && taken) {
+        weft_matcher_remove_message(self, &half->matcher, message);
+        *taken = message;
+    }
+    weft_guard_leave(self, &half->guard);
+    return message;
+}
+
+bool weft_probe_try(struct weft_context *context, int source, int tag, struct weft_outcome *outcome,
+                    struct weft_message **taken)
+{
+    struct weft_endpoint *self = weft_self();
+    for (int round = 0; round < PROBE_ROUNDS; round++) {
+        if (look(self, context, key_of(context, source, tag), outcome, taken))
+            return true;
+        if (!weft_poll_once(self, weft_route_sources(context, tag)))
+            break;
+    }
+    return false;
+}
+
+void weft_probe_wait(struct weft_context *context, int source, int tag,
+                     struct weft_outcome *outcome, struct weft_message **taken)
+{
+    struct weft_endpoint *self = weft_self();
+    struct weft_request *probe =
+        weft_request_new(self, taken ? WEFT_ROLE_TAKING_PROBE : WEFT_ROLE_PROBE,
+                         key_of(context, source, tag), &(struct weft_buffer){0});
+    weft_request_poll_at(probe, weft_route_sources(context, tag));
+    start(self, context, probe);
+    if (!weft_request_done(probe))
+        weft_request_wait(probe);
+    *outcome = probe->outcome;
+    if (taken)
+        *taken = probe->message;
+    weft_request_release(probe);
+}
+
+struct weft_request *weft_message_receive(struct weft_message *message,
+                                          const struct weft_buffer *buffer)
+{
+    struct weft_endpoint *self = weft_self();
+    struct weft_request *request = weft_request_new(self, WEFT_ROLE_NONE, message->key, buffer);
+    weft_transfer_from_message(self, request, message);
+    return request;
+}

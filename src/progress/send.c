@@ -1,0 +1,134 @@
+/* Starting a send. A small one that finds room is written straight into its link, and needs no
+ * request. On a lane that the thread owns, that takes no atomic instruction and no fence. */
+#include "progress/engine.h"
+#include "progress/outlet.h"
+#include "progress/widen.h"
+
+static struct weft_key key_of(const struct weft_context *context, int tag)
+{
+    struct weft_key key = context->key;
+    key.tag = tag;
+    return key;
+}
+
+static unsigned lane_of(const struct weft_context *context, bool wide, int tag)
+{
+    uint64_t id = context->key.context;
+    return wide ? weft_lane_of_slice(id, weft_slice_of(tag)) : weft_home_of(id);
+}
+
+/* Inside the guard. */
+WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct weft_key key,
+                               uint64_t stamp, const struct weft_buffer *buffer)
+{
+    size_t bytes = buffer->bytes, span = weft_wire_span(kind, bytes);
+    if (weft_unlikely(outlet->backlog || bytes > weft_shared.limits.largest_payload))
+        return false;
+    if (weft_unlikely(!weft_link_has_room(&outlet->writer, span)) &&
+        !weft_outlet_make_room(outlet, span))
+        return false;
+    if (weft_unlikely(weft_outlet_is_throttled(outlet)))
+        return false;
+    struct weft_envelope *envelope;
+    weft_wire_pack(weft_outlet_begin(outlet, &envelope, kind, key, stamp, bytes), buffer, 0, bytes);
+    weft_outlet_commit(outlet, envelope, kind, bytes);
+    if (kind & WEFT_STAMPED)
+        weft_outlet_tally(outlet);
+    return true;
+}
+
+static struct weft_request *new_send(struct weft_endpoint *self, const struct weft_outlet *outlet,
+                                     unsigned kind, struct weft_key key, uint64_t stamp,
+                                     const struct weft_buffer *buffer)
+{
+    struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
+    request->task.kind = (uint8_t)kind;
+    request->stamp = stamp;
+    weft_request_poll_at(request, weft_lane_bit(outlet->lane));
+    return request;
+}
+
+/* Any send, from any state of its lane. */
+static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
+                                                const struct weft_buffer *buffer, int process,
+                                                int tag, unsigned kind)
+{
+    struct weft_endpoint *self = weft_self();
+    struct weft_key key = key_of(context, tag);
+    for (;;) {
+        uint64_t generation = weft_widened(context), stamp = 0;
+        unsigned lane = lane_of(context, generation, tag);
+        struct weft_outlet *outlet = weft_outlet_to(self, process, lane);
+        struct weft_guard *guard = &weft_lanes[lane].send.guard;
+        if (generation) {
+            if (!weft_widen_is_gated(outlet, context, generation))
+                weft_widen_gate(self, outlet, context, generation);
+            kind |= WEFT_STAMPED;
+            stamp = weft_stamp(self);
+        }
+        weft_race_window();
+
+        if (!weft_guard_enter(self, guard)) {
+            struct weft_request *request = new_send(self, outlet, kind, key, stamp, buffer);
+            weft_outlet_post(self, outlet, request);
+            if (!generation)
+                weft_widen_cover_late_send(context);
+            return request;
+        }
+        if (!generation) {
+            weft_widen_observe(self, context);
+            if (weft_widened(context)) {
+                weft_guard_leave(self, guard);
+                continue;
+            }
+        }
+        struct weft_request *request = NULL;
+        if ((kind & WEFT_KIND_MASK) != WEFT_EAGER ||
+            !write_eagerly(outlet, kind, key, stamp, buffer)) {
+            request = new_send(self, outlet, kind, key, stamp, buffer);
+            weft_outlet_queue(outlet, request);
+        }
+        weft_guard_leave(self, guard);
+        return request;
+    }
+}
+
+/* The usual case: this thread has used the link before, owns its lane, and finds room. */
+WEFT_INLINE bool send_as_owner(struct weft_endpoint *self, struct weft_context *context,
+                               uint64_t generation, const struct weft_buffer *buffer, int process,
+                               int tag)
+{
+    unsigned lane = lane_of(context, generation, tag);
+    struct weft_outlet *outlet = weft_outlet_cached(self, process, lane);
+    struct weft_guard *guard = &weft_lanes[lane].send.guard;
+    if (!outlet || (generation && !weft_widen_is_gated(outlet, context, generation)))
+        return false;
+    uint64_t stamp = generation ? weft_stamp(self) : 0;
+    if (!weft_guard_enter_as_owner(self, guard))
+        return false;
+    struct weft_key key = key_of(context, tag);
+    bool sent = generation
+                    ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer)
+                    : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer);
+    weft_guard_leave_as_owner(self, guard);
+    return sent;
+}
+
+struct weft_request *weft_send_start(struct weft_context *context, const struct weft_buffer *buffer,
+                                     int destination, int tag)
+{
+    struct weft_endpoint *self = weft_self();
+    int process = context->processes[destination];
+    uint64_t generation = weft_widened(context);
+    if (weft_likely(generation ? send_as_owner(self, context, generation, buffer, process, tag)
+                               : send_as_owner(self, context, 0, buffer, process, tag)))
+        return NULL;
+    return start(context, buffer, process, tag, WEFT_EAGER);
+}
+
+struct weft_request *weft_send_start_synchronous(struct weft_context *context,
+                                                 const struct weft_buffer *buffer, int destination,
+                                                 int tag)
+{
+    return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS);
+}

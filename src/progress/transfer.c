@@ -1,0 +1,118 @@
+/* A receive that has matched an offer belongs to one thread at a time: the one that matched it,
+ * then one that takes it from the lane's stack of fetches, then those that read its fragments. */
+#include "progress/transfer.h"
+
+#include "progress/outlet.h"
+
+static struct weft_outlet *way_back(struct weft_endpoint *self, const struct weft_inlet *inlet)
+{
+    return weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
+}
+
+/* One of this process's requests, named in a record. */
+static struct weft_request *request_at(uint64_t address)
+{
+    struct weft_request *request = (struct weft_request *)(uintptr_t)address;
+    weft_tsan_acquire(request);
+    return request;
+}
+
+static void answer(struct weft_endpoint *self, struct weft_request *receive, unsigned kind)
+{
+    struct weft_outlet *outlet = receive->outlet;
+    struct weft_request *errand = weft_errand_new(self, WEFT_ROLE_NONE, (struct weft_key){0});
+    errand->task.kind = (uint8_t)kind;
+    errand->terms = (struct weft_terms){.send = receive->terms.send,
+                                        .receive = (uintptr_t)receive,
+                                        .bytes = receive->outcome.bytes};
+    weft_tsan_release(receive);
+    weft_outlet_submit(self, outlet, errand);
+    if (kind == WEFT_FINISHED)
+        weft_request_finish(receive);
+}
+
+static void queue_fetch(struct weft_request *receive)
+{
+    unsigned lane = receive->outlet->lane;
+    weft_stack_push(&weft_lanes[lane].receive.fetches, &receive->task.item.entry);
+    weft_lane_announce(lane);
+}
+
+void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *receive,
+                             const struct weft_inlet *inlet, unsigned kind,
+                             const struct weft_key *key, const char *body)
+{
+    memcpy(&receive->terms, body, sizeof receive->terms);
+    receive->outlet = way_back(self, inlet);
+    weft_request_poll_at(receive, weft_lane_bit(receive->outlet->lane));
+    weft_transfer_describe(receive, key, receive->terms.bytes);
+
+    if ((kind & WEFT_KIND_MASK) == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
+        weft_wire_unpack(&receive->buffer, 0, body + sizeof receive->terms, receive->outcome.bytes);
+        answer(self, receive, WEFT_FINISHED);
+    } else if (receive->terms.place && !receive->buffer.layout) {
+        receive->fetch_progress = NULL;
+        queue_fetch(receive);
+    } else {
+        answer(self, receive, WEFT_PROCEED);
+    }
+}
+
+void weft_transfer_from_message(struct weft_endpoint *self, struct weft_request *receive,
+                                struct weft_message *message)
+{
+    weft_transfer_begin(self, receive, message->inlet, message->task.kind, &message->key,
+                        message->body, message->bytes);
+    weft_message_free(self, message);
+}
+
+static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive)
+{
+    struct weft_fetch fetch = {.process = receive->outlet->process,
+                               .address = receive->terms.place,
+                               .destination = receive->buffer.base,
+                               .bytes = receive->outcome.bytes,
+                               .progress = receive->fetch_progress};
+    /* For a message from this process, the sender's thread wrote the bytes. */
+    weft_tsan_acquire((void *)(uintptr_t)receive->terms.send);
+    enum weft_fetch_result result = weft_shared.transport->fetch(&fetch);
+    if (result == WEFT_FETCH_PENDING) {
+        receive->fetch_progress = fetch.progress;
+        queue_fetch(receive);
+        return false;
+    }
+    answer(self, receive, result == WEFT_FETCH_DONE ? WEFT_FINISHED : WEFT_PROCEED);
+    return true;
+}
+
+bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_half *half)
+{
+    bool any = false;
+    for (ck_stack_entry_t *entry = weft_stack_take_in_order(&half->fetches), *next; entry;
+         entry = next) {
+        next = entry->next;
+        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry));
+    }
+    return any;
+}
+
+void weft_transfer_continue(struct weft_endpoint *self, const struct weft_inlet *inlet,
+                            struct weft_envelope *envelope, unsigned kind)
+{
+    struct weft_terms terms;
+    const char *body = weft_wire_body(envelope, kind);
+    memcpy(&terms, body, sizeof terms);
+    if (kind == WEFT_FINISHED) {
+        weft_request_finish(request_at(terms.send));
+    } else if (kind == WEFT_PROCEED) {
+        struct weft_request *send = request_at(terms.send);
+        send->task.kind = WEFT_FRAGMENT;
+        send->terms = terms;
+        weft_outlet_submit(self, way_back(self, inlet), send);
+    } else {
+        struct weft_request *receive = request_at(terms.receive);
+        weft_wire_unpack(&receive->buffer, terms.place, body + sizeof terms, envelope->bytes);
+        if (terms.place + envelope->bytes == terms.bytes)
+            weft_request_finish(receive);
+    }
+}

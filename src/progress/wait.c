@@ -1,0 +1,112 @@
+/* Waiting: spin, then yield, then sleep.
+ *
+ * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
+ * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
+ * it waits for needs this core, and it soon yields almost at once. */
+#include "progress/engine.h"
+#include "progress/poll.h"
+#include "progress/sleep.h"
+
+#include <sched.h>
+
+enum { POLLS_PER_LOOK = 8, YIELDS_BEFORE_SLEEP = 16 };
+
+#define LEAST_SPIN INT64_C(200)
+#define MOST_SPIN (16 * WEFT_MICROSECOND)
+#define QUICK_WAIT (4 * WEFT_MICROSECOND)
+#define AWAKE_TIME WEFT_MILLISECOND
+
+struct awaited {
+    struct weft_request *const *requests;
+    size_t count;
+};
+
+/* The index of a request that is done, or else the count and the lanes to poll. */
+WEFT_INLINE size_t scan(struct awaited awaited, uint64_t *lanes)
+{
+    *lanes = 0;
+    for (size_t index = 0; index < awaited.count; index++) {
+        const struct weft_request *request = awaited.requests[index];
+        if (!request)
+            continue;
+        if (weft_request_done(request))
+            return index;
+        /* Relaxed: a hint. */
+        *lanes |= atomic_load_explicit(&request->lanes, memory_order_relaxed);
+    }
+    return awaited.count;
+}
+
+struct pace {
+    int64_t began;     /* zero before the first look at the clock */
+    int64_t spun_from; /* the start of this spell of spinning */
+    int64_t idle_from;
+    int yields; /* since it was last of use */
+};
+
+/* Every few polls. */
+static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited awaited,
+                                    struct pace *pace, bool worked)
+{
+    int64_t now = weft_nanoseconds();
+    if (!pace->began) {
+        pace->began = pace->spun_from = pace->idle_from = now;
+        return;
+    }
+    if (weft_poll_sweep(self) || worked) {
+        pace->idle_from = now;
+        pace->yields = 0;
+        return;
+    }
+    if (now - pace->spun_from < self->spin_nanoseconds)
+        return;
+    if (pace->yields >= YIELDS_BEFORE_SLEEP && now - pace->idle_from > AWAKE_TIME) {
+        weft_sleep_on(self, awaited.requests, awaited.count);
+    } else {
+        weft_guards_disown(self);
+        sched_yield();
+        pace->yields++;
+    }
+    pace->spun_from = weft_nanoseconds();
+}
+
+static WEFT_NOINLINE void learn(struct weft_endpoint *self, const struct pace *pace)
+{
+    int64_t spin = self->spin_nanoseconds;
+    spin = weft_nanoseconds() - pace->began < QUICK_WAIT ? 2 * spin : spin / 2;
+    self->spin_nanoseconds = spin < LEAST_SPIN ? LEAST_SPIN : spin > MOST_SPIN ? MOST_SPIN : spin;
+}
+
+WEFT_INLINE size_t wait_for(struct awaited awaited)
+{
+    struct weft_endpoint *self = weft_self();
+    struct pace pace;
+    pace.began = 0;
+    pace.yields = 0;
+    bool worked = false;
+    uint64_t lanes;
+    size_t done;
+    for (unsigned polls = 1; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
+        if (polls % POLLS_PER_LOOK == 0) {
+            pace_wait(self, awaited, &pace, worked);
+            worked = false;
+        } else if (weft_poll_once(self, lanes)) {
+            worked = true;
+        } else {
+            ck_pr_stall();
+        }
+    }
+    if (pace.began)
+        learn(self, &pace);
+    return done;
+}
+
+void weft_request_wait(struct weft_request *request)
+{
+    wait_for((struct awaited){&request, 1});
+}
+
+size_t weft_request_wait_any(struct weft_request *const *requests, size_t count)
+{
+    return wait_for((struct awaited){requests, count});
+}

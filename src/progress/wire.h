@@ -1,0 +1,108 @@
+/* The records that the engine puts on links: an envelope, then a stamp if the kind says so, then
+ * terms if the kind has them, then `bytes` of payload. */
+#pragma once
+
+#include "layout/layout.h"
+#include "transports/record.h"
+
+#include <string.h>
+
+enum { WEFT_ANY_SOURCE = -1, WEFT_ANY_TAG = -2 };
+
+/* What matching goes by. In a receive, the source and the tag may be wildcards. */
+struct weft_key {
+    uint64_t context;
+    int source;
+    int tag;
+};
+
+struct weft_envelope {
+    weft_record_head head;
+    uint32_t bytes;
+    struct weft_key key;
+};
+
+enum weft_record_kind {
+    WEFT_EAGER = 1,   /* a whole message */
+    WEFT_SYNCHRONOUS, /* a whole message, to be answered with FINISHED once it is matched */
+    WEFT_OFFER,       /* a message's size and place, to be answered with FINISHED or PROCEED */
+    WEFT_FINISHED,    /* the receiver has what it wants */
+    WEFT_PROCEED,     /* the receiver wants fragments */
+    WEFT_FRAGMENT,
+    WEFT_GATE,     /* nothing behind this is read before the key with its number has been */
+    WEFT_GATE_KEY, /* in both, key.context is that number, and key.tag is the gate's lane */
+
+    WEFT_KIND_MASK = 0x0f,
+    WEFT_STAMPED = 0x10,
+    WEFT_DELEGATED = 0x20, /* a stamped message that counts in the second tally */
+};
+
+struct weft_terms {
+    uint64_t send, receive; /* the two requests, by their addresses in their own processes */
+    uint64_t place;         /* of an offer, its address, or 0; of a fragment, its offset */
+    uint64_t bytes;         /* offered, or wanted */
+};
+
+static inline bool weft_kind_is_message(unsigned kind)
+{
+    return (kind & WEFT_KIND_MASK) <= WEFT_OFFER;
+}
+
+static inline bool weft_kind_has_terms(unsigned kind)
+{
+    return (kind & WEFT_KIND_MASK) > WEFT_EAGER && (kind & WEFT_KIND_MASK) < WEFT_GATE;
+}
+
+static inline size_t weft_stamp_bytes(unsigned kind)
+{
+    return kind & WEFT_STAMPED ? sizeof(uint64_t) : 0;
+}
+
+static inline size_t weft_terms_bytes(unsigned kind)
+{
+    return weft_kind_has_terms(kind) ? sizeof(struct weft_terms) : 0;
+}
+
+static inline size_t weft_wire_span(unsigned kind, size_t payload)
+{
+    return weft_record_span(sizeof(struct weft_envelope) + weft_stamp_bytes(kind) +
+                            weft_terms_bytes(kind) + payload);
+}
+
+/* Where the terms start, or else the payload. */
+static inline char *weft_wire_body(struct weft_envelope *envelope, unsigned kind)
+{
+    return (char *)(envelope + 1) + weft_stamp_bytes(kind);
+}
+
+/* Most messages are a word or two, for which a call to memcpy is most of the cost. */
+WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, size_t bytes)
+{
+    if (bytes - 8 <= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes - 4 < 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes) {
+        memcpy(to, from, bytes);
+    }
+}
+
+WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer, size_t offset,
+                                size_t bytes)
+{
+    if (weft_unlikely(buffer->layout))
+        weft_layout_pack(buffer->layout, buffer->base, offset, payload, bytes);
+    else if (bytes)
+        weft_copy_bytes(payload, (const char *)buffer->base + offset, bytes);
+}
+
+WEFT_INLINE void weft_wire_unpack(const struct weft_buffer *buffer, size_t offset,
+                                  const char *payload, size_t bytes)
+{
+    if (weft_unlikely(buffer->layout))
+        weft_layout_unpack(buffer->layout, buffer->base, offset, payload, bytes);
+    else if (bytes)
+        weft_copy_bytes((char *)buffer->base + offset, payload, bytes);
+}
