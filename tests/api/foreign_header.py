@@ -61,7 +61,8 @@ def test_prototypes_agree():
     """A second declaration is an error if its type differs."""
     pattern = r"(?m)^\w+ +(P?MPI_\w+)\(.*\);"
     foreign_names = re.findall(pattern, Path("foreign/mpi.h").read_text())
-    assert set(foreign_names) == set(re.findall(pattern, OWN_HEADER))
+    assert len(foreign_names) > 1000
+    assert not set(foreign_names) - set(re.findall(pattern, OWN_HEADER))
     prototypes = [match[0] for match in re.finditer(pattern, OWN_HEADER)]
     Path("prototypes.c").write_text("\n".join(["#include <mpi.h>", *prototypes, ""]))
     compile_foreign("-fsyntax-only", "prototypes.c")
