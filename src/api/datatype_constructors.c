@@ -162,7 +162,7 @@ int weft_api_type_dup(struct weft_datatype *oldtype, MPI_Datatype *newtype)
     struct weft_typemap map = weft_typemap_of(oldtype, 1);
     struct weft_construction call = {
         .combiner = MPI_COMBINER_DUP, .type_count = 1, .types = &oldtype};
-    MPI_Datatype handle;
+    MPI_Datatype handle = MPI_DATATYPE_NULL;
     int error = weft_datatype_create(&map, &call, &handle);
     if (error)
         return error;

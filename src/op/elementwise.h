@@ -1,17 +1,9 @@
 /* Macros that write the kernels for one kind of number, and their entries in a table. `prefix`
- * starts the kernels' names, and `attributes` goes before each. */
+ * starts the kernels' names, and `attributes` goes before each. The including file defines
+ * LOOP_HINT, which goes before each loop. */
 #pragma once
 
 #include "op/kernels.h"
-
-/* The only overlap of a kernel's arrays is an exact one, which links no two iterations. */
-#ifdef __clang__
-#pragma STDC FP_CONTRACT OFF
-#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers keep loops scalar */
-#define INDEPENDENT_ITERATIONS _Pragma("clang loop vectorize(assume_safety)")
-#else
-#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
-#endif
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types and attributes cannot be in parentheses
 
@@ -20,7 +12,7 @@
     attributes static void name(const void *left, const void *right, void *result, size_t count)   \
     {                                                                                              \
         typedef Type __attribute__((aligned(1), may_alias)) number;                                \
-        INDEPENDENT_ITERATIONS                                                                     \
+        LOOP_HINT                                                                                  \
         for (size_t i = 0; i < (parts)*count; i++) {                                               \
             Type a = ((const number *)left)[i], b = ((const number *)right)[i];                    \
             ((number *)result)[i] = (Type)(expression);                                            \

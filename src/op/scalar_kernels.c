@@ -6,6 +6,8 @@
 
 #include "op/elementwise.h"
 
+#define LOOP_HINT
+
 INTEGER_KERNELS(, int128, weft_int128, weft_uint128)
 REAL_KERNELS(, long_double, long double)
 REAL_KERNELS(, quad, weft_float128)

@@ -2,6 +2,14 @@
  * an ifunc, because a resolver runs before a sanitizer has started. */
 #include "op/elementwise.h"
 
+/* The only overlap of a kernel's arrays is an exact one, which links no two iterations. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed" /* sanitizers keep loops scalar */
+#define LOOP_HINT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define LOOP_HINT _Pragma("GCC ivdep")
+#endif
+
 #define WIDTH_KERNELS(attributes, set, bits)                                                       \
     INTEGER_KERNELS(attributes, set##_int##bits, int##bits##_t, uint##bits##_t)                    \
     ORDER_KERNELS(attributes, set##_int##bits##_unsigned, uint##bits##_t)
