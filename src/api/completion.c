@@ -88,8 +88,25 @@ WEFT_INLINE int conclude_many(struct batch batch, struct selection selection)
 
 enum finding { INACTIVE, PENDING, COMPLETE, INVALID };
 
-/* A call makes one round of progress, at its first pending request. */
-WEFT_INLINE enum finding examine(struct batch batch, int index, bool *polled)
+/* Where one call has made progress so far. */
+struct polled {
+    bool at_all;
+    uint64_t lanes;
+};
+
+/* Polls, unless the call has already been to the lanes that this request depends on. */
+WEFT_INLINE bool poll_once(const struct weft_request *awaited, struct polled *polled)
+{
+    /* Relaxed: a hint. */
+    uint64_t lanes = awaited ? atomic_load_explicit(&awaited->lanes, memory_order_relaxed) : 0;
+    if (polled->at_all && !(lanes & ~polled->lanes))
+        return false;
+    *polled = (struct polled){true, polled->lanes | lanes};
+    weft_engine_poll(awaited);
+    return true;
+}
+
+WEFT_INLINE enum finding examine(struct batch batch, int index, struct polled *polled)
 {
     MPI_Request request = batch.requests[index];
     if (check_request(batch, index))
@@ -99,16 +116,13 @@ WEFT_INLINE enum finding examine(struct batch batch, int index, bool *polled)
     struct weft_request *awaited;
     if (weft_handle_test(request, &awaited))
         return COMPLETE;
-    if (*polled)
-        return PENDING;
-    *polled = true;
-    weft_engine_poll(awaited);
-    return weft_handle_test(request, &awaited) ? COMPLETE : PENDING;
+    return poll_once(awaited, polled) && weft_handle_test(request, &awaited) ? COMPLETE : PENDING;
 }
 
 WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
 {
-    bool polled = false, any_pending = false;
+    struct polled polled = {0};
+    bool any_pending = false;
     for (int i = 0; i < batch.count; i++) {
         enum finding finding = examine(batch, i, &polled);
         if (finding == INVALID)
@@ -129,7 +143,7 @@ WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *
 
 WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 {
-    bool polled = false;
+    struct polled polled = {0};
     *flag = false;
     for (int i = 0; i < batch.count; i++) {
         enum finding finding = examine(batch, i, &polled);
@@ -144,7 +158,8 @@ WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 
 WEFT_INLINE int test_some(struct batch batch, int *outcount, int indices[], MPI_Status statuses[])
 {
-    bool polled = false, any_active = false;
+    struct polled polled = {0};
+    bool any_active = false;
     int complete = 0;
     for (int i = 0; i < batch.count; i++) {
         enum finding finding = examine(batch, i, &polled);

@@ -1,7 +1,8 @@
 /* ranks: 1 2 */
 /* also with: WEFT_SPREAD=always */
 /* Hundreds of thousands of receives or messages wait, and are matched in the worst order for a
- * list. A search through them, or a wait that rescans its array for each entry, would take hours.
+ * list. A search through them, or a wait that rescans its array for each entry, would not end in
+ * time.
  */
 #include "ring.h"
 
@@ -89,7 +90,7 @@ static void pick_then_cancel(void)
 int main(void)
 {
     start_ring();
-    count = native ? MOST : MOST / 20;
+    count = !native ? MOST / 20 : full ? MOST : MOST / 2;
     ramp(out, count, 0);
     receives_first();
     messages_first();

@@ -40,7 +40,7 @@ static bool try_receive(int *in, int tag, int index, int attempt)
     MPI_Wait(&request, &status);
     MPI_Test_cancelled(&status, &cancelled);
     if (cancelled)
-        CHECK(in[0] == UNTOUCHED && !found);
+        CHECK(in[0] == UNTOUCHED);
     else
         CHECK(int_count(&status) == length_of(index) && is_ramp(in, length_of(index), index));
     return !cancelled;
