@@ -12,8 +12,9 @@ void weft_explain_handle(const char *name, const void *handle, const void *null_
     if (handle == null_handle)
         weft_error_record(WEFT_CONTEXT_SELF, "%s is %s", name, null_name);
     else
-        weft_error_record(WEFT_CONTEXT_SELF, "%s %#" PRIxPTR " is not a handle of that type", name,
-                          (uintptr_t)handle);
+        weft_error_record(WEFT_CONTEXT_SELF, "%s %#" PRIxPTR " is not a handle of that type%s",
+                          name, (uintptr_t)handle,
+                          weft_handle_is_predefined(handle) ? "" : ", or was freed");
 }
 
 void weft_explain_uncommitted(const char *name, MPI_Datatype handle)

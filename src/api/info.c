@@ -3,7 +3,6 @@
 #include "api/check.h"
 #include "core/environment.h"
 #include "core/text.h"
-#include "launch/job.h"
 
 static int check_key(const char *key)
 {
@@ -23,7 +22,7 @@ int weft_api_info_create(MPI_Info *info)
 int weft_api_info_create_env(int argc, char *argv[], MPI_Info *info)
 {
     struct weft_info *object = weft_info_create();
-    weft_environment_describe(object, argc, argv, weft_phase() >= WEFT_RUNNING ? weft_job.size : 0);
+    weft_environment_describe(object, argc, argv);
     *info = weft_info_handle(object);
     return MPI_SUCCESS;
 }

@@ -137,13 +137,13 @@ int weft_keyval_free(enum weft_kind kind, int *number)
 {
     pthread_mutex_lock(&lock);
     struct keyval *keyval = find_keyval(kind, *number);
-    bool valid = keyval && !keyval->freed;
-    if (valid) {
+    /* Some libraries free a keyval in its delete callback, so once for each of its attributes. */
+    if (keyval && !keyval->freed) {
         keyval->freed = true;
         release_keyval(keyval);
     }
     pthread_mutex_unlock(&lock);
-    if (!valid)
+    if (!keyval)
         return refuse_keyval(*number);
     *number = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;

@@ -50,11 +50,9 @@ static void describe_command(struct weft_info *info, int argc, char *const *argv
     weft_info_set(info, "argv", line.text + arguments);
 }
 
-void weft_environment_describe(struct weft_info *info, int argc, char *const *argv, int ranks)
+void weft_environment_describe(struct weft_info *info, int argc, char *const *argv)
 {
     describe_command(info, argc, argv);
-    if (ranks > 0)
-        weft_info_set_number(info, "maxprocs", ranks);
     struct utsname system;
     if (uname(&system) == 0) {
         weft_info_set(info, "host", system.nodename);

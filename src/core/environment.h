@@ -3,5 +3,6 @@
 
 #include "core/info.h"
 
-/* Without `argv`, the command line comes from the system. `ranks` is 0 while it is unknown. */
-void weft_environment_describe(struct weft_info *info, int argc, char *const *argv, int ranks);
+/* Without `argv`, the command line comes from the system. Sets only the keys that are known
+ * before MPI_Init. */
+void weft_environment_describe(struct weft_info *info, int argc, char *const *argv);

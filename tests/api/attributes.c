@@ -137,6 +137,23 @@ static void test_callbacks_that_call_mpi(void)
     MPI_Comm_free_keyval(&plain);
 }
 
+static int free_own_keyval(MPI_Comm comm, int keyval, void *value, void *state)
+{
+    note_deletion(comm, keyval, value, state);
+    return MPI_Comm_free_keyval(&keyval);
+}
+
+static void test_keyval_freed_by_each_attribute(void)
+{
+    int keyval;
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_own_keyval, &keyval, NULL);
+    MPI_Comm_set_attr(WORLD, keyval, letters);
+    MPI_Comm_set_attr(MPI_COMM_SELF, keyval, letters + 1);
+    CHECK(MPI_Comm_delete_attr(WORLD, keyval) == MPI_SUCCESS);
+    CHECK(MPI_Comm_delete_attr(MPI_COMM_SELF, keyval) == MPI_SUCCESS && were_deleted("ab"));
+    REFUSED(MPI_Comm_free_keyval(&keyval), MPI_ERR_KEYVAL, "is not a keyval");
+}
+
 static int predefined(int keyval)
 {
     int *value, found;
@@ -218,6 +235,7 @@ int main(void)
     test_replacement();
     test_failing_callbacks();
     test_callbacks_that_call_mpi();
+    test_keyval_freed_by_each_attribute();
     test_predefined();
     test_deprecated_names();
     run_threads(4, share_world);

@@ -38,7 +38,7 @@ static void test_freed_handles(void)
     MPI_Comm_dup(WORLD, &comm);
     MPI_Comm stale = comm;
     MPI_Comm_free(&comm);
-    REFUSED(MPI_Barrier(stale), MPI_ERR_COMM, "is not a handle");
+    REFUSED(MPI_Barrier(stale), MPI_ERR_COMM, "or was freed");
 }
 
 static void test_numbers(void)

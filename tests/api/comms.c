@@ -1,4 +1,5 @@
 /* ranks: 1 2 5 8 */
+/* also with: WEFT_SPREAD=always */
 /* Each way to make a communicator, and what one holds. */
 #include "members.h"
 

@@ -1,4 +1,5 @@
 /* ranks: 1 2 3 */
+/* also with: WEFT_SPREAD=always */
 /* Threads make, use and free communicators at once, in every way. MPI_Comm_create_group even lets
  * them share the parent. */
 #include "members.h"

@@ -28,7 +28,12 @@ static void use_what_is_always_there(void)
     CHECK(strstr(text, "MPI_ERR_TAG"));
 
     MPI_Info info;
-    MPI_Info_create(&info);
+    MPI_Info_create_env(0, NULL, &info);
+    static int first_count;
+    int count;
+    MPI_Info_get_nkeys(info, &count);
+    CHECK(count > 0 && (first_count == 0 || count == first_count));
+    first_count = count;
     MPI_Info_set(info, "key", "value");
     MPI_Info_get_valuelen(info, "key", &length, &found);
     CHECK(found && length == 5);

@@ -72,7 +72,7 @@ def test_the_header_in_each_language():
         #include <mpi.h>
         static MPI_Datatype types[] = {MPI_INT, MPI_DATATYPE_NULL};
         int main(void) { return MPI_Send(MPI_BOTTOM, 0, types[0], 0, 0, MPI_COMM_WORLD); }
-    """
+    """.rstrip(" ")
     strictly = ["-fsyntax-only", "-pedantic", "-Wall", "-Wextra", "-Werror"]
     for standard in "c89", "c99", "c2x":
         flags = [f"-std={standard}", "-Wstrict-prototypes"]
