@@ -97,8 +97,7 @@ struct polled {
 /* Polls, unless the call has already been to the lanes that this request depends on. */
 WEFT_INLINE bool poll_once(const struct weft_request *awaited, struct polled *polled)
 {
-    /* Relaxed: a hint. */
-    uint64_t lanes = awaited ? atomic_load_explicit(&awaited->lanes, memory_order_relaxed) : 0;
+    uint64_t lanes = awaited ? weft_request_lanes(awaited) : 0;
     if (polled->at_all && !(lanes & ~polled->lanes))
         return false;
     *polled = (struct polled){true, polled->lanes | lanes};

@@ -57,7 +57,7 @@ static WEFT_NOINLINE bool obey(struct weft_endpoint *self, struct weft_receive_h
         forward(&weft_lanes[envelope->key.tag].receive,
                 weft_message_copy(self, inlet, envelope, kind));
     else
-        weft_transfer_continue(self, inlet, envelope, kind);
+        weft_transfer_continue(self, envelope, kind);
     return true;
 }
 

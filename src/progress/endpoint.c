@@ -8,6 +8,9 @@
 #include <pthread.h>
 #include <string.h>
 
+/* Or threads that each met a burst of messages would each keep its memory. */
+enum { BLOCK_BYTES_KEPT = 512 << 10 };
+
 _Thread_local struct weft_endpoint *weft_thread_endpoint;
 
 static _Atomic(struct weft_endpoint *) newest;
@@ -26,9 +29,11 @@ static struct weft_endpoint *create(void)
     /* Relaxed: the number need only be unique. */
     endpoint->mark = weft_guard_mark(atomic_fetch_add_explicit(&count, 1, memory_order_relaxed));
     atomic_init(&endpoint->in_use, true);
-    endpoint->requests.object_bytes = sizeof(struct weft_request);
+    endpoint->requests =
+        (struct weft_pool){.object_bytes = sizeof(struct weft_request), .allowance = SIZE_MAX};
     for (int size = 0; size < WEFT_BLOCK_CLASSES; size++)
-        endpoint->blocks[size].object_bytes = (size_t)WEFT_SMALLEST_BLOCK << size;
+        endpoint->blocks[size] = (struct weft_pool){
+            .object_bytes = (size_t)WEFT_SMALLEST_BLOCK << size, .allowance = BLOCK_BYTES_KEPT};
     endpoint->next = weft_endpoints();
     /* Release: pairs with weft_endpoints(). */
     while (!atomic_compare_exchange_weak_explicit(&newest, &endpoint->next, endpoint,

@@ -17,6 +17,8 @@ struct weft_endpoint {
     uint64_t owned[2];              /* a bit for each guard that it may still own */
 
     unsigned polls;
+    bool watching; /* see sleep.c */
+    int64_t sweep_time;
     int64_t spin_nanoseconds;
     uint64_t last_stamp;
     int64_t unreported_bytes; /* see flow.h */

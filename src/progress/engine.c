@@ -16,8 +16,9 @@ void weft_engine_start(void)
     weft_guards_start();
     for (unsigned number = 0; number < WEFT_LANES; number++) {
         struct weft_lane *lane = &weft_lanes[number];
-        weft_guard_init(&lane->send.guard, weft_outlet_handle);
-        weft_guard_init(&lane->receive.guard, weft_match_handle);
+        weft_guard_init(&lane->send.guard, weft_outlet_handle, weft_outlets_defer);
+        weft_guard_init(&lane->receive.guard, weft_match_handle, weft_match_defer);
+        lane->send.lane = number;
         lane->receive.recent_guest = WEFT_NO_CONTEXT;
         lane->receive.matcher.label = (uint8_t)(number + 1);
     }
@@ -38,6 +39,9 @@ void weft_engine_flush(void)
 void weft_engine_stop(void)
 {
     struct weft_endpoint *self = weft_self();
+    /* For receives that the program freed before their messages were read. */
+    while (weft_poll_lanes(self, WEFT_ALL_LANES))
+        continue;
     for (unsigned number = 0; number < WEFT_LANES; number++) {
         struct weft_receive_half *half = &weft_lanes[number].receive;
         weft_guard_nudge(self, &half->guard);

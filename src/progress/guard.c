@@ -2,9 +2,13 @@
  * hands over what the guard protects, and is ordered against pushes on the inbox. */
 #include "progress/guard.h"
 
-#include <linux/membarrier.h>
+#include "util/fatal.h"
 
-enum { LEAST_PATIENCE = 2, MOST_PATIENCE = 1024, KIND_MASK = 3 };
+#include <errno.h>
+#include <linux/membarrier.h>
+#include <string.h>
+
+enum { LEAST_PATIENCE = 2, MOST_PATIENCE = 1024, MOST_DRAINS = 8, KIND_MASK = 3 };
 
 static struct weft_guard *guards[WEFT_GUARDS];
 static unsigned guard_count;
@@ -15,12 +19,12 @@ void weft_guards_start(void)
     can_revoke = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
-void weft_guard_init(struct weft_guard *guard,
-                     void (*handle)(struct weft_endpoint *, struct weft_guard *,
-                                    struct weft_item *))
+void weft_guard_init(struct weft_guard *guard, weft_guard_handler *handle,
+                     weft_guard_deferrer *defer)
 {
     guard->number = guard_count;
     guard->handle = handle;
+    guard->defer = defer;
     atomic_init(&guard->patience, LEAST_PATIENCE);
     guards[guard_count++] = guard;
 }
@@ -61,7 +65,8 @@ static bool revoke_from_owner(struct weft_guard *guard, uint64_t revoking)
     /* Relaxed: the state published it. If it is of a later grant, the final change fails. */
     struct weft_endpoint *owner = atomic_load_explicit(&guard->owner, memory_order_relaxed);
     weft_race_window();
-    syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0);
+    if (syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) != 0)
+        weft_fatal("membarrier worked at start-up, but now fails: %s", strerror(errno));
     /* Acquire: pairs with weft_guard_leave_as_owner(). */
     if (atomic_load_explicit(&owner->busy[guard->number], memory_order_acquire))
         return false;
@@ -126,10 +131,16 @@ static uint64_t state_on_leaving(struct weft_endpoint *self, struct weft_guard *
 
 WEFT_NOINLINE void weft_guard_release(struct weft_endpoint *self, struct weft_guard *guard)
 {
-    for (;;) {
+    for (int drains = 0;; drains++) {
         atomic_exchange(&guard->state, state_on_leaving(self, guard));
         weft_race_window();
-        if (weft_stack_empty(&guard->inbox) || !hold(self, guard))
+        if (weft_stack_empty(&guard->inbox))
+            return;
+        if (drains == MOST_DRAINS) {
+            guard->defer(guard);
+            return;
+        }
+        if (!hold(self, guard))
             return;
         weft_guard_drain(self, guard);
     }

@@ -11,11 +11,21 @@
  *
  * A thread that cannot enter posts its work to the inbox. Every entry drains the inbox first, so
  * work is done in the order in which threads handed it over. A poster pushes and then tries to
- * enter; a holder gives up the state and then looks at the inbox. So one of them drains it. */
+ * enter; a holder gives up the state and then looks at the inbox. So one of them drains it, or, if
+ * posters would keep it there for ever, defers the rest to whoever polls next. */
 #pragma once
 
 #include "progress/endpoint.h"
 #include "util/jitter.h"
+
+struct weft_guard;
+
+/* Does a posted item's work, inside the guard. */
+typedef void weft_guard_handler(struct weft_endpoint *self, struct weft_guard *guard,
+                                struct weft_item *item);
+
+/* Makes pollers come to a guard that was left with items in its inbox. */
+typedef void weft_guard_deferrer(struct weft_guard *guard);
 
 struct weft_guard {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t state;
@@ -23,7 +33,8 @@ struct weft_guard {
     unsigned number;
     _Atomic uint32_t patience; /* the streak that earns ownership */
     _Atomic(struct weft_endpoint *) owner;
-    void (*handle)(struct weft_endpoint *self, struct weft_guard *guard, struct weft_item *item);
+    weft_guard_handler *handle;
+    weft_guard_deferrer *defer;
 
     /* The rest belongs to whoever is inside. */
     struct weft_endpoint *last_holder;
@@ -39,9 +50,8 @@ static inline uint32_t weft_guard_mark(uint32_t endpoint_number)
 }
 
 void weft_guards_start(void);
-void weft_guard_init(struct weft_guard *guard,
-                     void (*handle)(struct weft_endpoint *, struct weft_guard *,
-                                    struct weft_item *));
+void weft_guard_init(struct weft_guard *guard, weft_guard_handler *handle,
+                     weft_guard_deferrer *defer);
 
 bool weft_guard_acquire(struct weft_endpoint *self, struct weft_guard *guard);
 void weft_guard_release(struct weft_endpoint *self, struct weft_guard *guard);

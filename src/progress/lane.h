@@ -9,6 +9,7 @@
 struct weft_send_half {
     struct weft_guard guard;
     struct weft_link *backlogged; /* outlets */
+    unsigned lane;
 };
 
 struct weft_receive_half {
@@ -81,7 +82,9 @@ static inline void weft_lane_announce(unsigned lane)
     /* Relaxed: the bell tolerates a late store. */
     if (weft_unlikely(!(weft_lanes_active() & weft_lane_bit(lane))))
         atomic_fetch_or_explicit(&weft_shared.active, weft_lane_bit(lane), memory_order_relaxed);
-    weft_bell_ring(weft_shared.limits.bell, weft_lane_bit(lane));
+    /* The watcher looks for unfinished work before it sleeps. */
+    if (!weft_thread_endpoint->watching)
+        weft_bell_ring(weft_shared.limits.bell, weft_lane_bit(lane));
 }
 
 /* Inside the half's guard, after a change to `gathering` or `settling`. */
@@ -89,6 +92,8 @@ static inline void weft_lane_update_chores(struct weft_receive_half *half)
 {
     bool has_chores = half->gathering || half->settling;
     /* Relaxed: a hint to enter. */
+    if (has_chores == atomic_load_explicit(&half->has_chores, memory_order_relaxed))
+        return;
     atomic_store_explicit(&half->has_chores, has_chores, memory_order_relaxed);
     if (has_chores)
         weft_lane_announce(weft_lane_number(half));

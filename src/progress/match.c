@@ -106,6 +106,11 @@ void weft_match_handle(struct weft_endpoint *self, struct weft_guard *guard, str
         weft_match_request(self, half, (struct weft_request *)item);
 }
 
+void weft_match_defer(struct weft_guard *guard)
+{
+    weft_lane_announce(weft_lane_number(weft_container_of(guard, struct weft_receive_half, guard)));
+}
+
 static bool end_gathering(struct weft_endpoint *self, struct weft_receive_half *home,
                           struct weft_context *context)
 {

@@ -28,9 +28,8 @@ void weft_match_request(struct weft_endpoint *self, struct weft_receive_half *ha
 void weft_match_message(struct weft_endpoint *self, struct weft_matcher *matcher,
                         struct weft_message *message);
 
-/* The receive guard's `handle`. */
-void weft_match_handle(struct weft_endpoint *self, struct weft_guard *guard,
-                       struct weft_item *item);
+weft_guard_handler weft_match_handle;
+weft_guard_deferrer weft_match_defer;
 
 /* Advances the lane's gatherings and sequencers. Returns whether any got further. */
 bool weft_match_chores(struct weft_endpoint *self, struct weft_receive_half *half);

@@ -139,11 +139,11 @@ struct weft_link *weft_matcher_extract_messages(struct weft_endpoint *self,
                                                 struct weft_matcher *matcher, uint64_t context)
 {
     struct weft_link *extracted = NULL;
-    weft_chain_for_each(link, matcher->waiting) {
-        if (weft_message_of_link(link)->key.context != context)
-            continue;
-        weft_matcher_remove_message(self, matcher, weft_message_of_link(link));
-        weft_chain_append(&extracted, link);
+    for (struct weft_message *message;
+         (message = weft_matcher_find_message(
+              self, matcher, &(struct weft_key){context, WEFT_ANY_SOURCE, WEFT_ANY_TAG}));) {
+        weft_matcher_remove_message(self, matcher, message);
+        weft_chain_append(&extracted, &message->link);
     }
     return extracted;
 }
@@ -163,12 +163,10 @@ void weft_matcher_move_slice(struct weft_endpoint *self, struct weft_matcher *fr
             weft_matcher_add_receive(to, receive);
         }
     }
-    weft_chain_for_each(link, from->waiting) {
+    struct weft_link *waiting = weft_matcher_extract_messages(self, from, context);
+    weft_chain_for_each(link, waiting) {
         struct weft_message *message = weft_message_of_link(link);
-        if (is_in_slice(message->key, context, slice)) {
-            weft_matcher_remove_message(self, from, message);
-            weft_matcher_add_message(to, message);
-        }
+        weft_matcher_add_message(is_in_slice(message->key, context, slice) ? to : from, message);
     }
 }
 

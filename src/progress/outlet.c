@@ -35,8 +35,8 @@ static bool send_record(struct weft_outlet *outlet)
     if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload)))
         return false;
 
-    bool awaits_answer = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
-    if (awaits_answer)
+    bool asks = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
+    if (asks)
         *terms = (struct weft_terms){
             .send = (uintptr_t)request,
             .place = request->buffer.layout ? 0 : (uintptr_t)request->buffer.base,
@@ -54,7 +54,7 @@ static bool send_record(struct weft_outlet *outlet)
     /* The answer hands the request to whichever thread reads it, by way of the other process. */
     weft_tsan_release(request);
     weft_outlet_commit(outlet, envelope, kind, payload);
-    if (!more && !awaits_answer)
+    if (!more && !asks && plain != WEFT_PROCEED)
         weft_request_finish(request);
     return true;
 }
@@ -68,36 +68,41 @@ static bool send_backlog(struct weft_outlet *outlet)
 }
 
 /* Relaxed: the mask tells pollers where to enter, and the guard does the rest. */
-static void join_backlogged(struct weft_outlet *outlet)
+static void call_pollers(const struct weft_send_half *half)
 {
-    struct weft_send_half *half = &weft_lanes[outlet->lane].send;
-    if (!half->backlogged)
-        atomic_fetch_or_explicit(&weft_shared.backlogged, weft_lane_bit(outlet->lane),
-                                 memory_order_relaxed);
-    weft_chain_append(&half->backlogged, &outlet->link);
-    weft_lane_announce(outlet->lane);
+    atomic_fetch_or_explicit(&weft_shared.backlogged, weft_lane_bit(half->lane),
+                             memory_order_relaxed);
+    weft_lane_announce(half->lane);
 }
 
-static void leave_backlogged(struct weft_outlet *outlet)
+static void dismiss_pollers(const struct weft_send_half *half)
 {
-    struct weft_send_half *half = &weft_lanes[outlet->lane].send;
-    weft_chain_remove(&half->backlogged, &outlet->link);
     if (!half->backlogged)
-        atomic_fetch_and_explicit(&weft_shared.backlogged, ~weft_lane_bit(outlet->lane),
+        atomic_fetch_and_explicit(&weft_shared.backlogged, ~weft_lane_bit(half->lane),
                                   memory_order_relaxed);
 }
 
-void weft_outlet_queue(struct weft_outlet *outlet, struct weft_request *request)
+void weft_outlets_defer(struct weft_guard *guard)
 {
+    call_pollers(weft_container_of(guard, struct weft_send_half, guard));
+}
+
+void weft_outlet_queue(struct weft_request *request)
+{
+    struct weft_outlet *outlet = request->outlet;
     if ((request->task.kind & (WEFT_STAMPED | WEFT_DELEGATED)) == WEFT_STAMPED)
         weft_outlet_tally(outlet);
     bool was_backlogged = outlet->backlog;
     weft_chain_append(&outlet->backlog, &request->link);
     send_backlog(outlet);
-    if (outlet->backlog && !was_backlogged)
-        join_backlogged(outlet);
-    else if (!outlet->backlog && was_backlogged)
-        leave_backlogged(outlet);
+    struct weft_send_half *half = &weft_lanes[outlet->lane].send;
+    if (outlet->backlog && !was_backlogged) {
+        weft_chain_append(&half->backlogged, &outlet->link);
+        call_pollers(half);
+    } else if (!outlet->backlog && was_backlogged) {
+        weft_chain_remove(&half->backlogged, &outlet->link);
+        dismiss_pollers(half);
+    }
 }
 
 bool weft_outlets_flush(struct weft_send_half *half)
@@ -107,35 +112,34 @@ bool weft_outlets_flush(struct weft_send_half *half)
         struct weft_outlet *outlet = weft_container_of(link, struct weft_outlet, link);
         any |= send_backlog(outlet);
         if (!outlet->backlog)
-            leave_backlogged(outlet);
+            weft_chain_remove(&half->backlogged, link);
     }
+    dismiss_pollers(half);
     return any;
 }
 
-void weft_outlet_post(struct weft_endpoint *self, struct weft_outlet *outlet,
-                      struct weft_request *request)
+void weft_outlet_post(struct weft_endpoint *self, struct weft_request *request)
 {
+    struct weft_outlet *outlet = request->outlet;
     if (request->task.kind & WEFT_STAMPED) {
         request->task.kind |= WEFT_DELEGATED;
         /* Relaxed: the push publishes it. */
         atomic_fetch_add_explicit(&outlet->tally->counts[1], 1, memory_order_relaxed);
     }
     struct weft_guard *guard = &weft_lanes[outlet->lane].send.guard;
-    request->outlet = outlet;
     weft_race_window();
     weft_stack_push(&guard->inbox, &request->task.item.entry);
     weft_guard_nudge(self, guard);
 }
 
-void weft_outlet_submit(struct weft_endpoint *self, struct weft_outlet *outlet,
-                        struct weft_request *request)
+void weft_outlet_submit(struct weft_endpoint *self, struct weft_request *request)
 {
-    struct weft_guard *guard = &weft_lanes[outlet->lane].send.guard;
+    struct weft_guard *guard = &weft_lanes[request->outlet->lane].send.guard;
     if (!weft_guard_enter(self, guard)) {
-        weft_outlet_post(self, outlet, request);
+        weft_outlet_post(self, request);
         return;
     }
-    weft_outlet_queue(outlet, request);
+    weft_outlet_queue(request);
     weft_guard_leave(self, guard);
 }
 
@@ -143,6 +147,5 @@ void weft_outlet_handle(struct weft_endpoint *self, struct weft_guard *guard,
                         struct weft_item *item)
 {
     (void)self, (void)guard;
-    struct weft_request *request = (struct weft_request *)item;
-    weft_outlet_queue(request->outlet, request);
+    weft_outlet_queue((struct weft_request *)item);
 }

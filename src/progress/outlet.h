@@ -1,5 +1,5 @@
 /* Putting records on a link, or in its backlog while the link is full. A request's `task.kind`
- * says which record it still has to send. */
+ * says which record it still has to send, and its `outlet` where. */
 #pragma once
 
 #include "progress/lane.h"
@@ -43,17 +43,14 @@ WEFT_INLINE void weft_outlet_tally(struct weft_outlet *outlet)
 
 /* These two inside the send guard. */
 bool weft_outlet_make_room(struct weft_outlet *outlet, size_t span);
-void weft_outlet_queue(struct weft_outlet *outlet, struct weft_request *request);
+void weft_outlet_queue(struct weft_request *request);
 
 /* These two outside it. The second is for a thread that has just failed to enter. */
-void weft_outlet_submit(struct weft_endpoint *self, struct weft_outlet *outlet,
-                        struct weft_request *request);
-void weft_outlet_post(struct weft_endpoint *self, struct weft_outlet *outlet,
-                      struct weft_request *request);
+void weft_outlet_submit(struct weft_endpoint *self, struct weft_request *request);
+void weft_outlet_post(struct weft_endpoint *self, struct weft_request *request);
 
-/* The send guard's `handle`. */
-void weft_outlet_handle(struct weft_endpoint *self, struct weft_guard *guard,
-                        struct weft_item *item);
+weft_guard_handler weft_outlet_handle;
+weft_guard_deferrer weft_outlets_defer;
 
 /* Inside the send guard. Returns whether any record left. */
 bool weft_outlets_flush(struct weft_send_half *half);

@@ -8,6 +8,8 @@
 
 enum { POLLS_PER_SWEEP = 256 };
 
+#define SWEEP_INTERVAL (10 * WEFT_MICROSECOND)
+
 /* How long a lane's owner may leave work undone before a sweep takes the lane from it. */
 #define NEGLECT (50 * WEFT_MICROSECOND)
 
@@ -63,10 +65,11 @@ WEFT_INLINE bool serve_receives(struct weft_endpoint *self, unsigned number)
 static WEFT_NOINLINE bool serve_backlog(struct weft_endpoint *self, unsigned number)
 {
     struct weft_send_half *half = &weft_lanes[number].send;
+    bool any = !weft_stack_seems_empty(&half->guard.inbox);
     if (!weft_guard_enter(self, &half->guard))
         return false;
     beat(self, number);
-    bool any = weft_outlets_flush(half);
+    any |= weft_outlets_flush(half);
     weft_guard_leave(self, &half->guard);
     return any;
 }
@@ -135,19 +138,32 @@ bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
     return any;
 }
 
-bool weft_poll_unfinished(uint64_t lanes)
+bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes)
 {
-    weft_for_each_bit(number, lanes & weft_lanes_active())
+    if (weft_poll_once(self, lanes))
+        return true;
+    int64_t now = weft_nanoseconds();
+    if (now - self->sweep_time < SWEEP_INTERVAL)
+        return false;
+    self->sweep_time = now;
+    if (!weft_poll_sweep(self))
+        return false;
+    weft_poll_lanes(self, lanes); /* for what the sweep has forwarded */
+    return true;
+}
+
+bool weft_poll_unfinished(struct weft_endpoint *self)
+{
+    weft_for_each_bit(number, weft_lanes_active())
         if (needs_entry(&weft_lanes[number]) || has_fetches(&weft_lanes[number]))
+            return true;
+    weft_for_each_bit(number, weft_lanes_backlogged())
+        if (weft_guard_is_anothers(self, &weft_lanes[number].send.guard))
             return true;
     return has_callers();
 }
 
 void weft_engine_poll(const struct weft_request *request)
 {
-    struct weft_endpoint *self = weft_self();
-    if (request)
-        weft_poll_once(self, atomic_load_explicit(&request->lanes, memory_order_relaxed));
-    else
-        weft_poll_sweep(self);
+    weft_poll_for_test(weft_self(), request ? weft_request_lanes(request) : 0);
 }

@@ -13,8 +13,11 @@ bool weft_poll_sweep(struct weft_endpoint *self);
 /* Polls the lanes, and sweeps on every so many calls. */
 bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes);
 
+/* For calls that test, which may come rarely: it also sweeps if it has not done so lately. */
+bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes);
+
 /* The lanes that another thread has served since this one last asked. */
 uint64_t weft_poll_attended(struct weft_endpoint *self);
 
-/* Whether any of the lanes has work that no ring of the bell would announce. */
-bool weft_poll_unfinished(uint64_t lanes);
+/* Whether any lane may have work that no ring of the bell would announce. */
+bool weft_poll_unfinished(struct weft_endpoint *self);

@@ -16,8 +16,15 @@ WEFT_NOINLINE void weft_pool_refill(struct weft_pool *pool)
     pool->spare = weft_stack_take(&pool->returned);
     if (pool->spare)
         return;
-    struct weft_slab *slab =
-        weft_allocate_lines(sizeof *slab + OBJECTS_IN_SLAB * pool->object_bytes);
+    size_t bytes = OBJECTS_IN_SLAB * pool->object_bytes;
+    if (bytes > pool->allowance) {
+        struct weft_item *item = weft_allocate(pool->object_bytes);
+        *item = (struct weft_item){0};
+        pool->spare = &item->entry;
+        return;
+    }
+    pool->allowance -= bytes;
+    struct weft_slab *slab = weft_allocate_lines(sizeof *slab + bytes);
     slab->next = pool->slabs;
     pool->slabs = slab;
     for (size_t index = OBJECTS_IN_SLAB; index-- > 0;) {
@@ -25,6 +32,14 @@ WEFT_NOINLINE void weft_pool_refill(struct weft_pool *pool)
         item->pool = pool;
         weft_pool_give(pool, item);
     }
+}
+
+WEFT_NOINLINE void weft_pool_give_back(struct weft_item *item)
+{
+    if (item->pool)
+        weft_stack_push(&item->pool->returned, &item->entry);
+    else
+        free(item);
 }
 
 void weft_pool_clear(struct weft_pool *pool)

@@ -2,7 +2,8 @@
  *
  * The pool's thread uses `spare` with no synchronisation. Others push on `returned`, which it
  * empties when it runs out. Memory stays with its pool until the engine stops, so a stale pointer
- * to an object still points to one of its type. */
+ * to an object still points to one of its type. A pool may have a limit, past which its objects
+ * come from malloc and go back to it. */
 #pragma once
 
 #include "util/compiler.h"
@@ -19,6 +20,7 @@ struct weft_item {
 struct weft_pool {
     ck_stack_entry_t *spare;
     size_t object_bytes;
+    size_t allowance; /* bytes that it may still keep */
     struct weft_slab *slabs;
     _Alignas(WEFT_CACHE_LINE) ck_stack_t returned;
 };
@@ -29,6 +31,7 @@ static inline struct weft_item *weft_item_of(ck_stack_entry_t *entry)
 }
 
 void weft_pool_refill(struct weft_pool *pool);
+void weft_pool_give_back(struct weft_item *item);
 void weft_pool_clear(struct weft_pool *pool);
 
 WEFT_INLINE void *weft_pool_take(struct weft_pool *pool)
@@ -47,6 +50,6 @@ WEFT_INLINE void weft_pool_give(struct weft_pool *own, struct weft_item *item)
         item->entry.next = own->spare;
         own->spare = &item->entry;
     } else {
-        weft_stack_push(&item->pool->returned, &item->entry);
+        weft_pool_give_back(item);
     }
 }

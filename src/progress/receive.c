@@ -18,7 +18,10 @@ static WEFT_NOINLINE void start(struct weft_endpoint *self, struct weft_context 
     request->context = context;
     struct weft_receive_half *half = weft_route_enter(self, context, request->entry.key.tag);
     if (!half) {
+        /* Once it is posted, the request may complete and the program destroy the context. */
+        weft_table_enter();
         weft_route_post(self, context, request);
+        weft_table_leave();
         return;
     }
     weft_match_request(self, half, request);
@@ -108,7 +111,7 @@ bool weft_probe_try(struct weft_context *context, int source, int tag, struct we
     for (int round = 0; round < PROBE_ROUNDS; round++) {
         if (look(self, context, key_of(context, source, tag), outcome, taken))
             return true;
-        if (!weft_poll_once(self, weft_route_sources(context, tag)))
+        if (!weft_poll_for_test(self, weft_route_sources(context, tag)))
             break;
     }
     return false;

@@ -72,6 +72,12 @@ static inline bool weft_request_done(const struct weft_request *request)
     return atomic_load_explicit(&request->state, memory_order_acquire) == WEFT_REQUEST_DONE;
 }
 
+static inline uint64_t weft_request_lanes(const struct weft_request *request)
+{
+    /* Relaxed: a hint. */
+    return atomic_load_explicit(&request->lanes, memory_order_relaxed);
+}
+
 static inline uint64_t weft_request_context_id(const struct weft_request *request)
 {
     return request->entry.key.context;

@@ -37,13 +37,14 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
     return true;
 }
 
-static struct weft_request *new_send(struct weft_endpoint *self, const struct weft_outlet *outlet,
+static struct weft_request *new_send(struct weft_endpoint *self, struct weft_outlet *outlet,
                                      unsigned kind, struct weft_key key, uint64_t stamp,
                                      const struct weft_buffer *buffer)
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;
+    request->outlet = outlet;
     weft_request_poll_at(request, weft_lane_bit(outlet->lane));
     return request;
 }
@@ -62,7 +63,7 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
         struct weft_guard *guard = &weft_lanes[lane].send.guard;
         if (generation) {
             if (!weft_widen_is_gated(outlet, context, generation))
-                weft_widen_gate(self, outlet, context, generation);
+                weft_widen_gate(self, outlet, context);
             kind |= WEFT_STAMPED;
             stamp = weft_stamp(self);
         }
@@ -70,9 +71,12 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
 
         if (!weft_guard_enter(self, guard)) {
             struct weft_request *request = new_send(self, outlet, kind, key, stamp, buffer);
-            weft_outlet_post(self, outlet, request);
+            /* Once it is posted, the message may arrive and the program destroy the context. */
+            weft_table_enter();
+            weft_outlet_post(self, request);
             if (!generation)
                 weft_widen_cover_late_send(context);
+            weft_table_leave();
             return request;
         }
         if (!generation) {
@@ -86,7 +90,7 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
         if ((kind & WEFT_KIND_MASK) != WEFT_EAGER ||
             !write_eagerly(outlet, kind, key, stamp, buffer)) {
             request = new_send(self, outlet, kind, key, stamp, buffer);
-            weft_outlet_queue(outlet, request);
+            weft_outlet_queue(request);
         }
         weft_guard_leave(self, guard);
         return request;

@@ -48,6 +48,7 @@ static bool has_completions(struct weft_endpoint *self)
 static void watch(struct weft_endpoint *self)
 {
     struct weft_bell *bell = weft_shared.limits.bell;
+    self->watching = true;
     weft_poll_attended(self);
     for (uint64_t watched = 0;;) {
         uint32_t chimes = atomic_load(&bell->chimes);
@@ -59,13 +60,14 @@ static void watch(struct weft_endpoint *self)
             break;
         weft_guards_disown(self);
         int64_t limit = LONG_SLEEP;
-        if (lanes != WEFT_ALL_LANES || weft_poll_unfinished(lanes))
+        if (lanes != WEFT_ALL_LANES || weft_poll_unfinished(self))
             limit = NAP;
         else if (newly_armed)
             limit = FIRST_SLEEP;
         weft_futex_wait(&bell->chimes, chimes, limit);
     }
     atomic_store(&bell->armed, 0);
+    self->watching = false;
 }
 
 static void find_watcher(void)

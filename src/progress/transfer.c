@@ -4,11 +4,6 @@
 
 #include "progress/outlet.h"
 
-static struct weft_outlet *way_back(struct weft_endpoint *self, const struct weft_inlet *inlet)
-{
-    return weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
-}
-
 /* One of this process's requests, named in a record. */
 static struct weft_request *request_at(uint64_t address)
 {
@@ -17,18 +12,14 @@ static struct weft_request *request_at(uint64_t address)
     return request;
 }
 
+/* The receive carries its own answer, so it is not done while the sender has yet to be told. */
 static void answer(struct weft_endpoint *self, struct weft_request *receive, unsigned kind)
 {
-    struct weft_outlet *outlet = receive->outlet;
-    struct weft_request *errand = weft_errand_new(self, WEFT_ROLE_NONE, (struct weft_key){0});
-    errand->task.kind = (uint8_t)kind;
-    errand->terms = (struct weft_terms){.send = receive->terms.send,
-                                        .receive = (uintptr_t)receive,
-                                        .bytes = receive->outcome.bytes};
-    weft_tsan_release(receive);
-    weft_outlet_submit(self, outlet, errand);
-    if (kind == WEFT_FINISHED)
-        weft_request_finish(receive);
+    receive->task.kind = (uint8_t)kind;
+    receive->terms = (struct weft_terms){.send = receive->terms.send,
+                                         .receive = (uintptr_t)receive,
+                                         .bytes = receive->outcome.bytes};
+    weft_outlet_submit(self, receive);
 }
 
 static void queue_fetch(struct weft_request *receive)
@@ -43,7 +34,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
                              const struct weft_key *key, const char *body)
 {
     memcpy(&receive->terms, body, sizeof receive->terms);
-    receive->outlet = way_back(self, inlet);
+    receive->outlet = weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
     weft_request_poll_at(receive, weft_lane_bit(receive->outlet->lane));
     weft_transfer_describe(receive, key, receive->terms.bytes);
 
@@ -96,8 +87,8 @@ bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_h
     return any;
 }
 
-void weft_transfer_continue(struct weft_endpoint *self, const struct weft_inlet *inlet,
-                            struct weft_envelope *envelope, unsigned kind)
+void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *envelope,
+                            unsigned kind)
 {
     struct weft_terms terms;
     const char *body = weft_wire_body(envelope, kind);
@@ -108,7 +99,7 @@ void weft_transfer_continue(struct weft_endpoint *self, const struct weft_inlet 
         struct weft_request *send = request_at(terms.send);
         send->task.kind = WEFT_FRAGMENT;
         send->terms = terms;
-        weft_outlet_submit(self, way_back(self, inlet), send);
+        weft_outlet_submit(self, send);
     } else {
         struct weft_request *receive = request_at(terms.receive);
         weft_wire_unpack(&receive->buffer, terms.place, body + sizeof terms, envelope->bytes);

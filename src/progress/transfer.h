@@ -40,8 +40,8 @@ void weft_transfer_from_message(struct weft_endpoint *self, struct weft_request 
                                 struct weft_message *message);
 
 /* For a record that answers or continues an earlier one. */
-void weft_transfer_continue(struct weft_endpoint *self, const struct weft_inlet *inlet,
-                            struct weft_envelope *envelope, unsigned kind);
+void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *envelope,
+                            unsigned kind);
 
 /* Outside every guard, since the copies are long. Returns whether any ended. */
 bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_half *half);

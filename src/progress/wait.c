@@ -31,8 +31,7 @@ WEFT_INLINE size_t scan(struct awaited awaited, uint64_t *lanes)
             continue;
         if (weft_request_done(request))
             return index;
-        /* Relaxed: a hint. */
-        *lanes |= atomic_load_explicit(&request->lanes, memory_order_relaxed);
+        *lanes |= weft_request_lanes(request);
     }
     return awaited.count;
 }

@@ -7,7 +7,8 @@
  * gate until it has the key. Keys precede their gates, so no cycle of gates can form. Widenings are
  * numbered in generations, and an outlet remembers for each home the last that it has gated. A
  * narrow send that was posted while the context widened may be behind a key; it starts a new
- * generation before its call returns. */
+ * generation before its call returns. A generation is drawn only once the context is seen to be
+ * wide, so the key of any later one is behind every narrow send that did not see that. */
 #include "progress/widen.h"
 
 #include "progress/outlet.h"
@@ -43,7 +44,7 @@ void weft_widen_start(void)
 static void raise_generation(struct weft_context *context)
 {
     uint64_t generation = atomic_fetch_add(&generations, 1) + 1, current = 0;
-    while (current < generation &&
+    while ((current < generation || current == WEFT_WIDENING) &&
            !atomic_compare_exchange_weak(&context->widened, &current, generation))
         continue;
 }
@@ -67,7 +68,7 @@ void weft_widen_observe(struct weft_endpoint *self, struct weft_context *context
     /* Threads that take turns on one CPU share its cache, and are faster on one lane. */
     int cpu = sched_getcpu();
     if (cpu != context->last_cpu && ++context->crossings == CROSSINGS_TO_WIDEN)
-        raise_generation(context);
+        atomic_store(&context->widened, WEFT_WIDENING);
     context->last_sender = self;
     context->last_cpu = cpu;
 }
@@ -79,8 +80,11 @@ void weft_widen_cover_late_send(struct weft_context *context)
 }
 
 WEFT_COLD void weft_widen_gate(struct weft_endpoint *self, struct weft_outlet *outlet,
-                               const struct weft_context *context, uint64_t generation)
+                               struct weft_context *context)
 {
+    if (weft_widened(context) == WEFT_WIDENING)
+        raise_generation(context);
+    uint64_t generation = weft_widened(context);
     unsigned home = weft_home_of(context->key.context);
     /* Relaxed: the number need only be unique. */
     struct weft_key name = {.context = atomic_fetch_add_explicit(&gates, 1, memory_order_relaxed),
@@ -89,9 +93,11 @@ WEFT_COLD void weft_widen_gate(struct weft_endpoint *self, struct weft_outlet *o
     struct weft_request *gate = weft_errand_new(self, WEFT_ROLE_NONE, name);
     key->task.kind = WEFT_GATE_KEY;
     gate->task.kind = WEFT_GATE;
-    weft_outlet_submit(self, weft_outlet_to(self, outlet->process, home), key);
+    key->outlet = weft_outlet_to(self, outlet->process, home);
+    gate->outlet = outlet;
+    weft_outlet_submit(self, key);
     weft_race_window();
-    weft_outlet_submit(self, outlet, gate);
+    weft_outlet_submit(self, gate);
     /* Release: pairs with weft_widen_is_gated(). To overwrite a higher one costs only a gate. */
     atomic_store_explicit(&outlet->gated[home], generation, memory_order_release);
 }

@@ -16,6 +16,9 @@ extern struct weft_clock {
 void weft_widen_start(void);
 void weft_widen_init(struct weft_context *context);
 
+/* Wide, but with no generation yet: no outlet is gated this far. */
+#define WEFT_WIDENING UINT64_MAX
+
 /* Zero while the context is narrow. */
 WEFT_INLINE uint64_t weft_widened(const struct weft_context *context)
 {
@@ -38,7 +41,7 @@ WEFT_INLINE bool weft_widen_is_gated(const struct weft_outlet *outlet,
 }
 
 void weft_widen_gate(struct weft_endpoint *self, struct weft_outlet *outlet,
-                     const struct weft_context *context, uint64_t generation);
+                     struct weft_context *context);
 
 /* Greater than the stamp of every send that happened before this one, in any thread. Take it
  * before entering the guard: a send that is posted meanwhile goes behind this one. */
@@ -52,6 +55,6 @@ WEFT_INLINE uint64_t weft_stamp(struct weft_endpoint *self)
     }
 #endif
     (void)self;
-    /* Relaxed: the order of one variable's changes agrees with happens-before. */
-    return atomic_fetch_add_explicit(&weft_clock.counter, 1, memory_order_relaxed);
+    /* One variable's changes agree with happens-before. Acquire keeps this ahead of the entry. */
+    return atomic_fetch_add_explicit(&weft_clock.counter, 1, memory_order_acquire);
 }

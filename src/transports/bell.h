@@ -24,6 +24,7 @@ static inline void weft_bell_strike(struct weft_bell *bell)
 
 static inline void weft_bell_ring(struct weft_bell *bell, uint64_t lanes)
 {
+    atomic_signal_fence(memory_order_seq_cst);
     /* Relaxed, as above. The exchange elects one ringer to make the system call. */
     if (weft_unlikely(atomic_load_explicit(&bell->armed, memory_order_relaxed) & lanes) &&
         atomic_exchange_explicit(&bell->armed, 0, memory_order_relaxed))

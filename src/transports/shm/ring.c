@@ -6,7 +6,6 @@
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
-#include "util/chain.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
@@ -26,7 +25,7 @@ struct window_end {
 };
 
 struct block {
-    struct weft_link link;
+    struct block *next;
     uint64_t offset;
     size_t bytes;
 };
@@ -34,17 +33,12 @@ struct block {
 /* The writer's private state. */
 struct ring {
     struct shared_link *shared;
-    struct weft_link *in_flight; /* oldest first; the last is being written */
-    struct weft_link *spare;
+    struct block *oldest, *newest; /* in flight; the newest is being written */
+    struct block *spare;
     size_t bytes_in_flight;
     size_t block_bytes;
     uint64_t blocks_reclaimed;
 };
-
-static struct block *block_of(struct weft_link *link)
-{
-    return weft_container_of(link, struct block, link);
-}
 
 static struct block *new_block(uint64_t offset, size_t bytes)
 {
@@ -56,7 +50,9 @@ static struct block *new_block(uint64_t offset, size_t bytes)
 static void open_window(struct weft_link_writer *writer, struct block *block)
 {
     struct ring *ring = writer->channel;
-    weft_chain_append(&ring->in_flight, &block->link);
+    block->next = NULL;
+    *(ring->newest ? &ring->newest->next : &ring->oldest) = block;
+    ring->newest = block;
     ring->bytes_in_flight += block->bytes;
     writer->cursor = weft_arena_at(block->offset);
     writer->limit = writer->cursor + block->bytes - WEFT_RECORD_ALIGNMENT;
@@ -91,10 +87,11 @@ static void reclaim_blocks(struct ring *ring)
     /* Acquire: pairs with weft_shm_advance(), after which the reader does not touch the block. */
     uint64_t left = atomic_load_explicit(&ring->shared->blocks_left, memory_order_acquire);
     for (; ring->blocks_reclaimed < left; ring->blocks_reclaimed++) {
-        struct weft_link *oldest = ring->in_flight;
-        weft_chain_remove(&ring->in_flight, oldest);
-        ring->bytes_in_flight -= block_of(oldest)->bytes;
-        weft_chain_append(&ring->spare, oldest);
+        struct block *block = ring->oldest;
+        ring->oldest = block->next;
+        ring->bytes_in_flight -= block->bytes;
+        block->next = ring->spare;
+        ring->spare = block;
     }
 }
 
@@ -102,8 +99,8 @@ static void reclaim_blocks(struct ring *ring)
 static struct block *take_block(struct ring *ring)
 {
     while (ring->spare) {
-        struct block *block = block_of(ring->spare->previous);
-        weft_chain_remove(&ring->spare, &block->link);
+        struct block *block = ring->spare;
+        ring->spare = block->next;
         if (block->bytes == ring->block_bytes)
             return block;
         if (block->offset % WEFT_PAGE == 0)
@@ -137,11 +134,10 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
     return true;
 }
 
-static void free_blocks(struct weft_link **chain)
+static void free_blocks(struct block *first)
 {
-    while (*chain) {
-        struct block *block = block_of(*chain);
-        weft_chain_remove(chain, &block->link);
+    for (struct block *block = first, *next; block; block = next) {
+        next = block->next;
         free(block);
     }
 }
@@ -149,8 +145,8 @@ static void free_blocks(struct weft_link **chain)
 void weft_shm_disconnect(struct weft_link_writer *writer)
 {
     struct ring *ring = writer->channel;
-    free_blocks(&ring->in_flight);
-    free_blocks(&ring->spare);
+    free_blocks(ring->oldest);
+    free_blocks(ring->spare);
     free(ring);
 }
 

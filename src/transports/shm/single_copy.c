@@ -57,8 +57,10 @@ static bool copy_across(enum direction direction, int process, void *here, uint6
     for (size_t done = 0; done < bytes;) {
         struct iovec local = {(char *)here + done, bytes - done};
         struct iovec remote = {(void *)(uintptr_t)(there + done), bytes - done};
-        ssize_t moved = direction == READ ? process_vm_readv(pid, &local, 1, &remote, 1, 0)
-                                          : process_vm_writev(pid, &local, 1, &remote, 1, 0);
+        /* Not the C library's wrappers: a sanitizer would watch this side of an order that runs
+         * through the other process. */
+        long moved = syscall(direction == READ ? SYS_process_vm_readv : SYS_process_vm_writev, pid,
+                             &local, 1UL, &remote, 1UL, 0UL);
         if (moved <= 0)
             return false;
         done += (size_t)moved;
