@@ -5,10 +5,13 @@
 #include "progress/lane.h"
 #include "progress/peer.h"
 
-enum { BUDGET = 40 << 20, BATCH = 64 << 10, ALLOWANCE_OF_A_LINK = 64 << 10 };
+#include <malloc.h>
+
+enum { BUDGET = 40 << 20, BURST = 16 << 20, BATCH = 64 << 10, ALLOWANCE_OF_A_LINK = 64 << 10 };
 
 static struct {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic int64_t total;
+    _Atomic bool in_burst;
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic int congested;
 } flow;
 
@@ -20,11 +23,22 @@ static void free_every_link(void)
             weft_shared.transport->throttle(&inlet->reader, false);
 }
 
+/* Each thread that reads links has its own malloc arena, which would keep its largest burst. */
+static void return_memory_after_burst(int64_t total)
+{
+    if (total > BURST && !atomic_load(&flow.in_burst))
+        atomic_store(&flow.in_burst, true);
+    else if (total < BURST / 4 && atomic_load(&flow.in_burst) &&
+             atomic_exchange(&flow.in_burst, false))
+        malloc_trim(0);
+}
+
 static WEFT_NOINLINE void report(struct weft_endpoint *self)
 {
-    int64_t change = self->unreported_bytes;
+    int64_t total = atomic_fetch_add(&flow.total, self->unreported_bytes) + self->unreported_bytes;
     self->unreported_bytes = 0;
-    if (atomic_fetch_add(&flow.total, change) + change > BUDGET && !atomic_load(&flow.congested))
+    return_memory_after_burst(total);
+    if (total > BUDGET && !atomic_load(&flow.congested))
         atomic_store(&flow.congested, true);
     if (atomic_load(&flow.congested) && atomic_load(&flow.total) < BUDGET / 2 &&
         atomic_exchange(&flow.congested, false))
