@@ -1,19 +1,17 @@
 /* ranks: 1 */
-/* Beyond the standard: a call that tests many requests makes progress for all of them, and so
- * finds a message that has come for any one within a few calls. */
+/* Beyond the standard: a program that tests only now and then sees a message that has come within
+ * a few calls, on any communicator, and meanwhile serves its other operations. */
 #include "ring.h"
 
-enum { COMMS = 8, MOST_CALLS = 3 };
+enum { COMMS = 8, MOST_CALLS = 5 };
 
-int main(void)
+static MPI_Comm comms[COMMS];
+static MPI_Request requests[COMMS];
+
+static void any_of_many(void)
 {
-    start(1);
-    MPI_Comm comms[COMMS];
-    MPI_Request requests[COMMS];
-    for (int i = 0; i < COMMS; i++) {
-        MPI_Comm_dup(WORLD, &comms[i]);
+    for (int i = 0; i < COMMS; i++)
         MPI_Irecv(NULL, 0, MPI_INT, 0, 0, comms[i], &requests[i]);
-    }
     for (int i = COMMS - 1; i >= 0; i--) {
         int index = -1, done = 0;
         MPI_Send(NULL, 0, MPI_INT, 0, 0, comms[i]);
@@ -24,7 +22,43 @@ int main(void)
                 MPI_Testsome(COMMS, requests, &done, &index, MPI_STATUSES_IGNORE);
         }
         CHECK(done == 1 && index == i);
-        MPI_Comm_free(&comms[i]);
     }
+}
+
+static bool test_seldom(MPI_Request *request)
+{
+    int done = false;
+    for (int calls = 0; calls < MOST_CALLS && !done; calls++) {
+        sleep_ms(2);
+        MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    }
+    return done;
+}
+
+/* Testing for something that never comes is enough to fill a receive on another communicator. */
+static void one_for_another(MPI_Comm tested, MPI_Comm other)
+{
+    MPI_Request never, receive;
+    int value = 0, sent = 42;
+    MPI_Irecv(NULL, 0, MPI_INT, 0, 1, tested, &never);
+    MPI_Irecv(&value, 1, MPI_INT, 0, 1, other, &receive);
+    MPI_Send(&sent, 1, MPI_INT, 0, 1, other);
+    CHECK(!test_seldom(&never));
+    CHECK(!native || value == sent); /* a sanitizer may object to the early look */
+    MPI_Wait(&receive, MPI_STATUS_IGNORE);
+    MPI_Send(NULL, 0, MPI_INT, 0, 1, tested);
+    CHECK(test_seldom(&never));
+}
+
+int main(void)
+{
+    start(1);
+    for (int i = 0; i < COMMS; i++)
+        MPI_Comm_dup(WORLD, &comms[i]);
+    any_of_many();
+    for (int i = 1; i < COMMS; i++)
+        one_for_another(comms[i - 1], comms[i]);
+    for (int i = 0; i < COMMS; i++)
+        MPI_Comm_free(&comms[i]);
     return finish();
 }

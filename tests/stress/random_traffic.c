@@ -16,6 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { LANES = 53 };
 enum { MOST_RANKS = 8, COMMS = 2, MOST_SHARERS = 3, MOST_STRANDS = 2, MOST_TAGS = 8 };
 enum { MOST_SENDS = 3000, MOST_PENDING = 200, SMALL = 40, MEDIUM = 3000, LARGE = 40000 };
 enum { PAYLOAD = MOST_RANKS * MOST_STRANDS * MOST_SENDS + LARGE, STALL_SECONDS = 120 };
@@ -408,14 +409,28 @@ struct venue {
     int calm_rounds;
 };
 
+/* Communicators get their home lanes in rotation. Skipping a whole turn gives the next one the same
+ * home as the last, so that their gates and changes of mode meet there. */
+static void skip_to_the_same_home(void)
+{
+    for (int skipped = 0; skipped < LANES - 1; skipped++) {
+        MPI_Comm spacer;
+        MPI_Comm_dup(WORLD, &spacer);
+        MPI_Comm_free(&spacer);
+    }
+}
+
 /* Returns how many streams it started. */
 static int start_venue(struct venue *venue, uint64_t *random, struct stream streams[])
 {
     static const int tag_steps[] = {1, 1, 17, 256, 1000}, odds[] = {1, 4, 100};
     if (venue->comm != MPI_COMM_NULL && one_in(random, 12))
         MPI_Comm_free(&venue->comm);
-    if (venue->comm == MPI_COMM_NULL)
+    if (venue->comm == MPI_COMM_NULL) {
+        if (one_in(random, 2))
+            skip_to_the_same_home();
         MPI_Comm_dup(WORLD, &venue->comm);
+    }
     if (venue->calm_rounds > 0)
         venue->calm_rounds--;
     else if (one_in(random, 4))
