@@ -87,8 +87,8 @@ WEFT_NOINLINE static void reduce_slices_and_share(struct weft_schedule *schedule
         struct weft_blocks output =
             weft_blocks_split(segment.output, segment.count, datatype, size);
         weft_slices_reduce(&slices, &input, 0, weft_block_address(&output, schedule->rank));
+        /* With few ranks this leaves its messages under way, to travel with the next slices. */
         weft_emit_allgather(schedule, NULL, &output);
-        weft_schedule_fence(schedule);
     }
 }
 

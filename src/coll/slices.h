@@ -27,7 +27,8 @@ struct weft_slices weft_slices_prepare(struct weft_schedule *schedule,
                                        MPI_Count longest_block);
 
 /* Reduces the slice that starts `offset` items into each block, and returns the length of this
- * rank's. Its `result` is either its own input slice, or overlaps no slice of this step. All steps
- * are over afterwards. */
+ * rank's. Its `result` is either its own input slice, or overlaps no slice of this step. Among
+ * up to WEFT_SCHEDULE_WIDTH / 2 ranks, a message for each peer may still be under way on entry. All
+ * steps are over afterwards. */
 MPI_Count weft_slices_reduce(const struct weft_slices *slices, const struct weft_blocks *input,
                              MPI_Count offset, void *result);
