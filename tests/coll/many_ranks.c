@@ -4,6 +4,19 @@
 
 enum { RANKS = 256, BLOCK = 4 };
 
+/* The v form is never relayed, so every rank talks to every other. */
+static void check_direct(void)
+{
+    static int out[RANKS], in[RANKS], ones[RANKS], places[RANKS];
+    for (int i = 0; i < RANKS; i++) {
+        out[i] = i * RANKS + rank;
+        ones[i] = 1;
+    }
+    ramp(places, RANKS, 0);
+    MPI_Alltoallv(out, ones, places, MPI_INT, in, ones, places, MPI_INT, WORLD);
+    CHECK(is_ramp(in, RANKS, rank * RANKS));
+}
+
 int main(void)
 {
     start(RANKS);
@@ -13,6 +26,9 @@ int main(void)
     MPI_Alltoall(out, BLOCK, MPI_INT, in, BLOCK, MPI_INT, WORLD);
     for (int i = 0; i < RANKS; i++)
         CHECK(is_ramp(in[i], BLOCK, (i * RANKS + rank) * BLOCK));
+
+    if (native)
+        check_direct();
 
     MPI_Allgather(&rank, 1, MPI_INT, ranks, 1, MPI_INT, WORLD);
     CHECK(is_ramp(ranks, RANKS, 0));
