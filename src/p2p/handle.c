@@ -80,12 +80,10 @@ int weft_handle_cancel(MPI_Request handle)
 
 int weft_handle_free(MPI_Request handle)
 {
-    struct weft_operation *operation = weft_handle_operation(handle);
-    if (operation)
-        return operation->kind->free(operation);
-    if (handle == MPI_REQUEST_NULL)
-        return MPI_SUCCESS;
-
+    if (!weft_handle_is_plain(handle)) {
+        struct weft_operation *operation = weft_handle_operation(handle);
+        return operation ? operation->kind->free(operation) : MPI_SUCCESS;
+    }
     struct weft_request *request = (struct weft_request *)handle;
     if (weft_request_done(request))
         weft_request_release(request);
