@@ -17,7 +17,8 @@ struct weft_endpoint {
     uint64_t owned[2];              /* a bit for each guard that it may still own */
 
     unsigned polls;
-    bool watching; /* see sleep.c */
+    bool watching;       /* see sleep.c */
+    bool leaves_fetches; /* see helper.c */
     int64_t sweep_time;
     int64_t spin_nanoseconds;
     uint64_t last_stamp;

@@ -4,6 +4,7 @@
 #include "progress/match.h"
 #include "progress/outlet.h"
 #include "progress/poll.h"
+#include "progress/threads.h"
 #include "progress/widen.h"
 
 struct weft_lane weft_lanes[WEFT_LANES];
@@ -26,6 +27,7 @@ void weft_engine_start(void)
     weft_peers_start();
     weft_contexts_start();
     weft_widen_start();
+    weft_progress_threads_start();
 }
 
 void weft_engine_flush(void)
@@ -38,6 +40,7 @@ void weft_engine_flush(void)
 
 void weft_engine_stop(void)
 {
+    weft_progress_threads_stop();
     struct weft_endpoint *self = weft_self();
     /* For receives that the program freed before their messages were read. */
     while (weft_poll_lanes(self, WEFT_ALL_LANES))

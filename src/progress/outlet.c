@@ -32,8 +32,10 @@ static bool send_record(struct weft_outlet *outlet)
         offset = terms->place;
         payload = weft_min(terms->bytes - offset, weft_shared.limits.largest_payload);
     }
-    if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload)))
+    if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload))) {
+        weft_shared.transport->page(outlet->process, false);
         return false;
+    }
 
     bool asks = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
     if (asks)
@@ -54,7 +56,9 @@ static bool send_record(struct weft_outlet *outlet)
     /* The answer hands the request to whichever thread reads it, by way of the other process. */
     weft_tsan_release(request);
     weft_outlet_commit(outlet, envelope, kind, payload);
-    if (!more && !asks && plain != WEFT_PROCEED)
+    if (asks || plain == WEFT_PROCEED)
+        weft_shared.transport->page(outlet->process, false);
+    else if (!more)
         weft_request_finish(request);
     return true;
 }
@@ -73,6 +77,7 @@ static void call_pollers(const struct weft_send_half *half)
     atomic_fetch_or_explicit(&weft_shared.backlogged, weft_lane_bit(half->lane),
                              memory_order_relaxed);
     weft_lane_announce(half->lane);
+    weft_pager_call(weft_shared.limits.pager, false);
 }
 
 static void dismiss_pollers(const struct weft_send_half *half)

@@ -83,7 +83,7 @@ bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes)
         struct weft_lane *lane = &weft_lanes[number];
         if (needs_entry(lane))
             any |= serve_receives(self, (unsigned)number);
-        if (weft_unlikely(has_fetches(lane)))
+        if (weft_unlikely(has_fetches(lane)) && !self->leaves_fetches)
             any |= weft_transfer_run_fetches(self, &lane->receive);
     }
     weft_for_each_bit(number, lanes & weft_lanes_backlogged())
@@ -125,8 +125,7 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
         *(anothers ? &owned : &unowned) |= bit;
     }
     bool any = weft_poll_lanes(self, owned ? unowned | neglected(self, owned) : unowned);
-    if (atomic_load_explicit(weft_shared.limits.fetchers, memory_order_relaxed))
-        any |= weft_shared.transport->assist();
+    any |= weft_transfer_assist();
     return any;
 }
 

@@ -109,6 +109,16 @@ WEFT_INLINE void weft_request_poll_at(struct weft_request *request, uint64_t lan
     atomic_store_explicit(&request->lanes, lanes, memory_order_relaxed);
 }
 
+/* In `lanes`: the request needs the process at the end of its `outlet` to act. */
+#define WEFT_NEEDS_PEER (UINT64_C(1) << 63)
+
+WEFT_INLINE void weft_request_depend_on(struct weft_request *request, unsigned lane)
+{
+    /* Release: publishes `outlet`, which then stays as it is, to page_peers() in wait.c. */
+    atomic_store_explicit(&request->lanes, WEFT_NEEDS_PEER | UINT64_C(1) << lane,
+                          memory_order_release);
+}
+
 WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, enum weft_role role,
                                                   struct weft_key key,
                                                   const struct weft_buffer *buffer)

@@ -45,7 +45,7 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;
     request->outlet = outlet;
-    weft_request_poll_at(request, weft_lane_bit(outlet->lane));
+    weft_request_depend_on(request, outlet->lane);
     return request;
 }
 

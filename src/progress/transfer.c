@@ -22,11 +22,31 @@ static void answer(struct weft_endpoint *self, struct weft_request *receive, uns
     weft_outlet_submit(self, receive);
 }
 
-static void queue_fetch(struct weft_request *receive)
+/* Returns whether the fetch is over. */
+static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, bool lazy)
 {
-    unsigned lane = receive->outlet->lane;
-    weft_stack_push(&weft_lanes[lane].receive.fetches, &receive->task.item.entry);
-    weft_lane_announce(lane);
+    struct weft_fetch fetch = {.process = receive->outlet->process,
+                               .address = receive->terms.place,
+                               .destination = receive->buffer.base,
+                               .bytes = receive->outcome.bytes,
+                               .token = receive->terms.send,
+                               .lazy = lazy,
+                               .progress = receive->fetch_progress};
+    /* For a message from this process, the sender's thread wrote the bytes. */
+    weft_tsan_acquire((void *)(uintptr_t)receive->terms.send);
+    enum weft_fetch_result result = weft_shared.transport->fetch(&fetch);
+    if (result == WEFT_FETCH_PENDING) {
+        unsigned lane = receive->outlet->lane;
+        receive->fetch_progress = fetch.progress;
+        weft_stack_push(&weft_lanes[lane].receive.fetches, &receive->task.item.entry);
+        weft_lane_announce(lane);
+        weft_pager_call(weft_shared.limits.pager, false);
+    } else if (result == WEFT_FETCH_DONE_AND_REPORTED) {
+        weft_request_finish(receive);
+    } else {
+        answer(self, receive, result == WEFT_FETCH_DONE ? WEFT_FINISHED : WEFT_PROCEED);
+    }
+    return result != WEFT_FETCH_PENDING;
 }
 
 void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *receive,
@@ -35,7 +55,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
 {
     memcpy(&receive->terms, body, sizeof receive->terms);
     receive->outlet = weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
-    weft_request_poll_at(receive, weft_lane_bit(receive->outlet->lane));
+    weft_request_depend_on(receive, receive->outlet->lane);
     weft_transfer_describe(receive, key, receive->terms.bytes);
 
     if ((kind & WEFT_KIND_MASK) == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
@@ -43,7 +63,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
         answer(self, receive, WEFT_FINISHED);
     } else if (receive->terms.place && !receive->buffer.layout) {
         receive->fetch_progress = NULL;
-        queue_fetch(receive);
+        run_fetch(self, receive, true);
     } else {
         answer(self, receive, WEFT_PROCEED);
     }
@@ -57,34 +77,27 @@ void weft_transfer_from_message(struct weft_endpoint *self, struct weft_request 
     weft_message_free(self, message);
 }
 
-static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive)
-{
-    struct weft_fetch fetch = {.process = receive->outlet->process,
-                               .address = receive->terms.place,
-                               .destination = receive->buffer.base,
-                               .bytes = receive->outcome.bytes,
-                               .progress = receive->fetch_progress};
-    /* For a message from this process, the sender's thread wrote the bytes. */
-    weft_tsan_acquire((void *)(uintptr_t)receive->terms.send);
-    enum weft_fetch_result result = weft_shared.transport->fetch(&fetch);
-    if (result == WEFT_FETCH_PENDING) {
-        receive->fetch_progress = fetch.progress;
-        queue_fetch(receive);
-        return false;
-    }
-    answer(self, receive, result == WEFT_FETCH_DONE ? WEFT_FINISHED : WEFT_PROCEED);
-    return true;
-}
-
 bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_half *half)
 {
     bool any = false;
     for (ck_stack_entry_t *entry = weft_stack_take_in_order(&half->fetches), *next; entry;
          entry = next) {
         next = entry->next;
-        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry));
+        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry), false);
     }
     return any;
+}
+
+static void finish_send(uint64_t address)
+{
+    weft_request_finish(request_at(address));
+}
+
+bool weft_transfer_assist(void)
+{
+    /* Relaxed: a hint. */
+    return atomic_load_explicit(weft_shared.limits.fetchers, memory_order_relaxed) &&
+           weft_shared.transport->assist(finish_send);
 }
 
 void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *envelope,
@@ -94,7 +107,7 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
     const char *body = weft_wire_body(envelope, kind);
     memcpy(&terms, body, sizeof terms);
     if (kind == WEFT_FINISHED) {
-        weft_request_finish(request_at(terms.send));
+        finish_send(terms.send);
     } else if (kind == WEFT_PROCEED) {
         struct weft_request *send = request_at(terms.send);
         send->task.kind = WEFT_FRAGMENT;

@@ -45,3 +45,6 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
 
 /* Outside every guard, since the copies are long. Returns whether any ended. */
 bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_half *half);
+
+/* Likewise outside. Does a share of what peers fetch from here; false if there was none. */
+bool weft_transfer_assist(void);

@@ -3,7 +3,9 @@
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
  * it waits for needs this core, and it soon yields almost at once. */
+#include "launch/job.h"
 #include "progress/engine.h"
+#include "progress/peer.h"
 #include "progress/poll.h"
 #include "progress/sleep.h"
 
@@ -14,6 +16,7 @@ enum { POLLS_PER_LOOK = 8, YIELDS_BEFORE_SLEEP = 16 };
 #define LEAST_SPIN INT64_C(200)
 #define MOST_SPIN (16 * WEFT_MICROSECOND)
 #define QUICK_WAIT (4 * WEFT_MICROSECOND)
+#define PAGING_DELAY (30 * WEFT_MICROSECOND)
 #define AWAKE_TIME WEFT_MILLISECOND
 
 struct awaited {
@@ -36,11 +39,24 @@ WEFT_INLINE size_t scan(struct awaited awaited, uint64_t *lanes)
     return awaited.count;
 }
 
+static void page_peers(struct awaited awaited)
+{
+    for (size_t index = 0; index < awaited.count; index++) {
+        const struct weft_request *request = awaited.requests[index];
+        /* Acquire: pairs with weft_request_depend_on(). */
+        if (request &&
+            atomic_load_explicit(&request->lanes, memory_order_acquire) & WEFT_NEEDS_PEER &&
+            request->outlet->process != weft_job.rank)
+            weft_shared.transport->page(request->outlet->process, true);
+    }
+}
+
 struct pace {
     int64_t began;     /* zero before the first look at the clock */
     int64_t spun_from; /* the start of this spell of spinning */
     int64_t idle_from;
     int yields; /* since it was last of use */
+    bool paged; /* likewise */
 };
 
 /* Every few polls. */
@@ -55,7 +71,12 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
     if (weft_poll_sweep(self) || worked) {
         pace->idle_from = now;
         pace->yields = 0;
+        pace->paged = false;
         return;
+    }
+    if (!pace->paged && now - pace->idle_from > PAGING_DELAY) {
+        page_peers(awaited);
+        pace->paged = true;
     }
     if (now - pace->spun_from < self->spin_nanoseconds)
         return;
@@ -82,6 +103,7 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     struct pace pace;
     pace.began = 0;
     pace.yields = 0;
+    pace.paged = false;
     bool worked = false;
     uint64_t lanes;
     size_t done;

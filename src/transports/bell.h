@@ -30,3 +30,37 @@ static inline void weft_bell_ring(struct weft_bell *bell, uint64_t lanes)
         atomic_exchange_explicit(&bell->armed, 0, memory_order_relaxed))
         weft_bell_strike(bell);
 }
+
+/* ---- The pager, which calls the process's helper thread ----
+ *
+ * While work that needs this process keeps coming, the helper is alert: it looks in once a tick.
+ * Otherwise it dozes. To page it costs a system call only if it dozes, or if the caller is waiting
+ * and the helper is listening for such urgent pages. It dozes only after many ticks without a page,
+ * so a caller that reads WANTED a moment too late is still served. */
+
+enum { WEFT_HELPER_ALERT, WEFT_HELPER_WANTED, WEFT_HELPER_DOZING };
+
+struct weft_pager {
+    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t state;
+    _Atomic uint32_t pages; /* what the helper sleeps on */
+    _Atomic bool listening;
+};
+
+static inline void weft_pager_wake(struct weft_pager *pager)
+{
+    /* Release: pairs with the helper's acquire of `pages`. */
+    atomic_fetch_add_explicit(&pager->pages, 1, memory_order_release);
+    weft_futex_wake(&pager->pages);
+}
+
+/* Relaxed: each exchange elects one caller to wake the helper, and publishes nothing. */
+static inline void weft_pager_call(struct weft_pager *pager, bool urgent)
+{
+    bool wake = atomic_load_explicit(&pager->state, memory_order_relaxed) != WEFT_HELPER_WANTED &&
+                atomic_exchange_explicit(&pager->state, WEFT_HELPER_WANTED, memory_order_relaxed) ==
+                    WEFT_HELPER_DOZING;
+    if (urgent && atomic_load_explicit(&pager->listening, memory_order_relaxed))
+        wake |= atomic_exchange_explicit(&pager->listening, false, memory_order_relaxed);
+    if (wake)
+        weft_pager_wake(pager);
+}

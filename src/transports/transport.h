@@ -19,19 +19,23 @@ struct weft_fetch {
     uint64_t address;
     void *destination;
     size_t bytes;
+    uint64_t token; /* what the other process's `assist` reports, if it ends the copy */
+    bool lazy;      /* for this call: offer the work to the other process, and do none */
     void *progress; /* the transport's; NULL at first */
 };
 
 enum weft_fetch_result {
     WEFT_FETCH_DONE,
+    WEFT_FETCH_DONE_AND_REPORTED,
     WEFT_FETCH_PENDING, /* call again */
     WEFT_FETCH_REFUSED, /* send the bytes over a link instead */
 };
 
 /* What a started transport offers. */
 struct weft_transport_limits {
-    size_t largest_payload;           /* a record may be longer than this by WEFT_RECORD_OVERHEAD */
-    struct weft_bell *bell;           /* this process's */
+    size_t largest_payload; /* a record may be longer than this by WEFT_RECORD_OVERHEAD */
+    struct weft_bell *bell; /* this process's */
+    struct weft_pager *pager;
     const _Atomic uint64_t *callers;  /* not zero while `accept` has something to give */
     const _Atomic uint32_t *fetchers; /* not zero while `assist` may have something to do */
 };
@@ -60,7 +64,10 @@ struct weft_transport {
 
     enum weft_fetch_result (*fetch)(struct weft_fetch *fetch);
     /* Does a share of the fetches from this process; false if there was none. */
-    bool (*assist)(void);
+    bool (*assist)(void (*report)(uint64_t token));
+
+    /* Tells a process that something here depends on it; `urgent`, that a thread is waiting. */
+    void (*page)(int process, bool urgent);
 };
 
 extern const struct weft_transport weft_shm_transport;

@@ -174,8 +174,10 @@ void weft_shm_advance(struct weft_link_reader *reader)
     /* Release: pairs with reclaim_blocks(). Only the reader writes the count. */
     uint64_t left = atomic_load_explicit(&shared->blocks_left, memory_order_relaxed);
     atomic_store_explicit(&shared->blocks_left, left + 1, memory_order_release);
-    if (atomic_load_explicit(&shared->starved, memory_order_relaxed))
+    if (atomic_load_explicit(&shared->starved, memory_order_relaxed)) {
         weft_bell_ring(&weft_shm_mailbox(reader->process)->bell, UINT64_C(1) << reader->lane);
+        weft_shm_page(reader->process, false);
+    }
 }
 
 void weft_shm_throttle(const struct weft_link_reader *reader, bool on)

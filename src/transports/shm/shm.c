@@ -21,6 +21,11 @@ static struct weft_tally *tallies(int sender, int receiver)
     return weft_arena_at(WEFT_ARENA_FIXED + page * WEFT_PAGE);
 }
 
+void weft_shm_page(int process, bool urgent)
+{
+    weft_pager_call(&weft_shm_mailbox(process)->pager, urgent);
+}
+
 size_t weft_shm_link_capacity(void)
 {
     return weft_job.size <= 16 ? 512 << 10 : weft_job.size <= 64 ? 256 << 10 : 64 << 10;
@@ -38,6 +43,7 @@ static void start(struct weft_transport_limits *limits)
     *limits = (struct weft_transport_limits){
         .largest_payload = weft_min(32 << 10, weft_shm_link_capacity() / 8),
         .bell = &mailbox->bell,
+        .pager = &mailbox->pager,
         .callers = &mailbox->callers,
         .fetchers = &mailbox->fetchers,
     };
@@ -61,4 +67,5 @@ const struct weft_transport weft_shm_transport = {
     .tallies = tallies,
     .fetch = weft_single_copy_fetch,
     .assist = weft_single_copy_assist,
+    .page = weft_shm_page,
 };

@@ -9,25 +9,28 @@
 /* A fetch that the process being read may help with; see single_copy.c. */
 struct weft_shared_copy {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic bool taken;
-    _Atomic bool failed;
-    _Atomic uint32_t finished;  /* chunks */
+    bool fetcher_was_last;
+    _Atomic uint64_t finished;  /* chunks in the low half, and those that failed in the high */
     _Atomic uint64_t unclaimed; /* the first chunk in the low half, one past the last in the high */
     int fetcher;
-    uint64_t source, destination, bytes;
+    uint64_t source, destination, bytes, token;
 };
 
 /* Each process has one, at a place that all can work out. */
 struct weft_mailbox {
     struct weft_bell bell;
+    struct weft_pager pager;
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t callers; /* a stack of new links, by offset */
     _Atomic uint32_t fetchers;                              /* how many copies are taken */
-    pid_t pid;              /* these three are set before the process makes a link */
-    uint64_t token;         /* a random number ... */
-    uint64_t token_address; /* ... and where the process keeps it in private memory */
+    pid_t pid;                 /* these three are set before the process makes a link */
+    uint64_t identity;         /* a random number ... */
+    uint64_t identity_address; /* ... and where the process keeps it in private memory */
     struct weft_shared_copy copies[8];
 };
 
 struct weft_mailbox *weft_shm_mailbox(int process);
+
+void weft_shm_page(int process, bool urgent);
 
 /* Bytes that one link may have in flight. */
 size_t weft_shm_link_capacity(void);
@@ -42,4 +45,4 @@ void weft_shm_throttle(const struct weft_link_reader *reader, bool on);
 void weft_single_copy_start(void);
 void weft_single_copy_stop(void);
 enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch);
-bool weft_single_copy_assist(void);
+bool weft_single_copy_assist(void (*report)(uint64_t token));

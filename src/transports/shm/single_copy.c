@@ -3,7 +3,9 @@
  * The fetcher describes the copy in the mailbox of the process that it reads, and claims chunks
  * from the front. Idle threads of that process claim from the back and write them across. A claim
  * is a compare-and-swap on `unclaimed`; the description is read only after a claim, and stands
- * until every claimed chunk is counted in `finished`. The fetcher never depends on being helped. */
+ * until every claimed chunk is counted in `finished`. The fetcher never depends on being helped.
+ * Whoever counts the last chunk knows that the copy is over; if that is the process being read, it
+ * needs no word from the fetcher, which may be computing. */
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
@@ -21,19 +23,21 @@ enum direction { READ, WRITE };
 
 enum { SMALLEST_CHUNK = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 
-static uint64_t token;
+#define ONE_FAILURE (UINT64_C(1) << 32)
+
+static uint64_t identity;
 static _Atomic unsigned char
     *reaches; /* by process; relaxed, since any thread would find the same */
 
 void weft_single_copy_start(void)
 {
     reaches = weft_allocate_zeroed((size_t)weft_job.size, sizeof *reaches);
-    if (getrandom(&token, sizeof token, GRND_NONBLOCK) != sizeof token)
-        token = (uint64_t)weft_nanoseconds();
+    if (getrandom(&identity, sizeof identity, GRND_NONBLOCK) != sizeof identity)
+        identity = (uint64_t)weft_nanoseconds();
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);
     mailbox->pid = getpid();
-    mailbox->token = token;
-    mailbox->token_address = (uintptr_t)&token;
+    mailbox->identity = identity;
+    mailbox->identity_address = (uintptr_t)&identity;
     /* Under Yama, only this lets sibling ranks in. Elsewhere it fails, and is not needed. */
     if (weft_job.launcher && weft_settings.single_copy == WEFT_SINGLE_COPY_AUTO)
         prctl(PR_SET_PTRACER, weft_job.launcher);
@@ -68,8 +72,8 @@ static bool copy_across(enum direction direction, int process, void *here, uint6
     return true;
 }
 
-/* Reading the token shows both that the kernel allows it, and that the pid means the same process
- * here, which it does not across pid namespaces. */
+/* Reading the identity shows both that the kernel allows it, and that the pid means the same
+ * process here, which it does not across pid namespaces. */
 static bool is_reachable(int process)
 {
     enum reach reach = atomic_load_explicit(&reaches[process], memory_order_relaxed);
@@ -77,8 +81,8 @@ static bool is_reachable(int process)
         const struct weft_mailbox *mailbox = weft_shm_mailbox(process);
         uint64_t seen = 0;
         bool works = weft_settings.single_copy == WEFT_SINGLE_COPY_AUTO &&
-                     copy_across(READ, process, &seen, mailbox->token_address, sizeof seen) &&
-                     seen == mailbox->token;
+                     copy_across(READ, process, &seen, mailbox->identity_address, sizeof seen) &&
+                     seen == mailbox->identity;
         reach = works ? REACHABLE : UNREACHABLE;
         atomic_store_explicit(&reaches[process], reach, memory_order_relaxed);
     }
@@ -111,11 +115,15 @@ static bool claim_chunk(struct weft_shared_copy *copy, enum direction direction,
     return true;
 }
 
-/* `source` is the process being read. Returns whether there was a chunk to claim. */
-static bool copy_chunks(struct weft_shared_copy *copy, enum direction direction, int source)
+enum share { NO_CHUNK, SOME_CHUNKS, LAST_CHUNK };
+
+/* `source` is the process being read. After LAST_CHUNK, the copy has succeeded and `*token` is its
+ * token. */
+static enum share copy_chunks(struct weft_shared_copy *copy, enum direction direction, int source,
+                              uint64_t *token)
 {
-    bool any = false;
-    for (uint32_t chunk; claim_chunk(copy, direction, &chunk); any = true) {
+    enum share share = NO_CHUNK;
+    for (uint32_t chunk; share != LAST_CHUNK && claim_chunk(copy, direction, &chunk);) {
         size_t step = chunk_bytes(copy->bytes), offset = chunk * step;
         size_t bytes = weft_min(step, copy->bytes - offset);
         uint64_t from = copy->source + offset, to = copy->destination + offset;
@@ -124,12 +132,13 @@ static bool copy_chunks(struct weft_shared_copy *copy, enum direction direction,
                 ? copy_across(READ, source, (void *)(uintptr_t)to, from, bytes)
                 : is_reachable(copy->fetcher) &&
                       copy_across(WRITE, copy->fetcher, (void *)(uintptr_t)from, to, bytes);
-        /* Release: the count publishes the chunk, and `failed`, to finish_shared_copy(). */
-        if (!copied)
-            atomic_store_explicit(&copy->failed, true, memory_order_relaxed);
-        atomic_fetch_add_explicit(&copy->finished, 1, memory_order_release);
+        uint64_t step_done = copied ? 1 : 1 + ONE_FAILURE, all_done = chunk_count(copy->bytes);
+        *token = copy->token;
+        /* Pairs with itself, and with finish_shared_copy(): the count publishes the chunk. */
+        uint64_t done = atomic_fetch_add_explicit(&copy->finished, step_done, memory_order_acq_rel);
+        share = done + step_done == all_done ? LAST_CHUNK : SOME_CHUNKS;
     }
-    return any;
+    return share;
 }
 
 /* Returns NULL if the mailbox has no room. */
@@ -145,7 +154,8 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
         copy->source = fetch->address;
         copy->destination = (uintptr_t)fetch->destination;
         copy->bytes = fetch->bytes;
-        atomic_store_explicit(&copy->failed, false, memory_order_relaxed);
+        copy->token = fetch->token;
+        copy->fetcher_was_last = false;
         atomic_store_explicit(&copy->finished, 0, memory_order_relaxed);
         /* Release: publishes all the above to claim_chunk(). `fetchers` is only a hint. */
         atomic_store_explicit(&copy->unclaimed, (uint64_t)chunk_count(fetch->bytes) << 32,
@@ -168,13 +178,16 @@ static enum weft_fetch_result finish_shared_copy(const struct weft_fetch *fetch)
 {
     struct weft_shared_copy *copy = fetch->progress;
     /* Acquire: pairs with the count in copy_chunks(). */
-    if (atomic_load_explicit(&copy->finished, memory_order_acquire) < chunk_count(fetch->bytes))
+    uint64_t finished = atomic_load_explicit(&copy->finished, memory_order_acquire);
+    if ((uint32_t)finished < chunk_count(fetch->bytes))
         return WEFT_FETCH_PENDING;
-    bool failed = atomic_load_explicit(&copy->failed, memory_order_relaxed);
+    bool reported = !copy->fetcher_was_last;
     atomic_fetch_sub_explicit(&weft_shm_mailbox(fetch->process)->fetchers, 1, memory_order_relaxed);
     /* Release: pairs with the next share_copy(). */
     atomic_store_explicit(&copy->taken, false, memory_order_release);
-    return failed ? fetch_alone(fetch) : WEFT_FETCH_DONE;
+    if (finished >= ONE_FAILURE)
+        return fetch_alone(fetch);
+    return reported ? WEFT_FETCH_DONE_AND_REPORTED : WEFT_FETCH_DONE;
 }
 
 enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch)
@@ -182,18 +195,30 @@ enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch)
     if (!fetch->progress) {
         if (!is_reachable(fetch->process))
             return WEFT_FETCH_REFUSED;
-        if (chunk_count(fetch->bytes) == 1 || !(fetch->progress = share_copy(fetch)))
-            return fetch_alone(fetch);
-        copy_chunks(fetch->progress, READ, fetch->process);
+        if (fetch->lazy || chunk_count(fetch->bytes) > 1)
+            fetch->progress = share_copy(fetch);
     }
+    if (fetch->lazy)
+        return WEFT_FETCH_PENDING;
+    struct weft_shared_copy *copy = fetch->progress;
+    if (!copy)
+        return fetch_alone(fetch);
+    uint64_t token;
+    if (copy_chunks(copy, READ, fetch->process, &token) == LAST_CHUNK)
+        copy->fetcher_was_last = true;
     return finish_shared_copy(fetch);
 }
 
-bool weft_single_copy_assist(void)
+bool weft_single_copy_assist(void (*report)(uint64_t token))
 {
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);
     bool any = false;
-    for (size_t index = 0; index < weft_length_of(mailbox->copies); index++)
-        any |= copy_chunks(&mailbox->copies[index], WRITE, weft_job.rank);
+    for (size_t index = 0; index < weft_length_of(mailbox->copies); index++) {
+        uint64_t token;
+        enum share share = copy_chunks(&mailbox->copies[index], WRITE, weft_job.rank, &token);
+        if (share == LAST_CHUNK)
+            report(token);
+        any |= share != NO_CHUNK;
+    }
     return any;
 }

@@ -1,0 +1,79 @@
+/* The one thread of cooperative progress. It answers the process's pager (see bell.h), and serves
+ * the lanes that no other thread attends to.
+ *
+ * It may well share a core with a thread that computes, so it does as little as it can. After an
+ * urgent page, a thread of the caller's is waiting: the helper only matches, and leaves the copying
+ * to that thread. An urgent page that finds nothing to do stops it listening for a tick. */
+#include "progress/poll.h"
+#include "progress/threads.h"
+
+#include <sched.h>
+
+enum { IDLE_TICKS_BEFORE_DOZING = 8 };
+
+#define TICK (2 * WEFT_MILLISECOND)
+#define FOR_EVER (86400 * WEFT_SECOND)
+
+/* The kernel's struct sched_attr, for which older C libraries have no declaration. */
+struct scheduling {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t runtime, deadline, period;
+};
+
+/* From Linux 6.12, a thread with a short time slice runs as soon as it wakes. */
+static void ask_for_short_slices(void)
+{
+    struct scheduling scheduling;
+    if (syscall(SYS_sched_getattr, 0, &scheduling, sizeof scheduling, 0) != 0 ||
+        scheduling.policy != SCHED_OTHER)
+        return;
+    scheduling.runtime = 100 * WEFT_MICROSECOND;
+    syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+static bool serve(struct weft_endpoint *self, bool urgent)
+{
+    uint64_t attended = weft_poll_attended(self);
+    uint64_t lanes = urgent ? WEFT_ALL_LANES : ~attended;
+    self->leaves_fetches = urgent;
+    bool any = false;
+    while (!weft_progress_threads_stopping() && weft_poll_lanes(self, lanes)) {
+        any = true;
+        lanes &= ~weft_poll_attended(self);
+    }
+    weft_guards_disown(self);
+    return any;
+}
+
+void weft_helper_run(void)
+{
+    struct weft_endpoint *self = weft_self();
+    struct weft_pager *pager = weft_shared.limits.pager;
+    ask_for_short_slices();
+    bool listening = false;
+    /* Relaxed, as in weft_pager_call(), but for `pages`, which pairs with weft_pager_wake(). */
+    for (int idle_ticks = IDLE_TICKS_BEFORE_DOZING;; idle_ticks++) {
+        uint32_t pages = atomic_load_explicit(&pager->pages, memory_order_acquire);
+        if (weft_progress_threads_stopping())
+            break;
+        bool urgent = listening && !atomic_load_explicit(&pager->listening, memory_order_relaxed);
+        uint32_t state =
+            atomic_exchange_explicit(&pager->state, WEFT_HELPER_ALERT, memory_order_relaxed);
+        bool worked = (state == WEFT_HELPER_WANTED || idle_ticks < IDLE_TICKS_BEFORE_DOZING) &&
+                      serve(self, urgent);
+        listening = worked || !urgent;
+        atomic_store_explicit(&pager->listening, listening, memory_order_relaxed);
+        if (worked || state == WEFT_HELPER_WANTED)
+            idle_ticks = 0;
+
+        state = WEFT_HELPER_ALERT;
+        bool dozes =
+            idle_ticks >= IDLE_TICKS_BEFORE_DOZING &&
+            atomic_compare_exchange_strong_explicit(&pager->state, &state, WEFT_HELPER_DOZING,
+                                                    memory_order_relaxed, memory_order_relaxed);
+        weft_futex_wait(&pager->pages, pages, dozes ? FOR_EVER : TICK);
+    }
+}
