@@ -3,6 +3,7 @@
  * to one. Only the fields marked as shared are touched by other threads. */
 #pragma once
 
+#include "progress/habit.h"
 #include "progress/pool.h"
 #include "transports/transport.h"
 
@@ -20,6 +21,7 @@ struct weft_endpoint {
     bool watching;       /* see sleep.c */
     bool leaves_fetches; /* see helper.c */
     int64_t sweep_time;
+    struct weft_habit habit;
     int64_t spin_nanoseconds;
     uint64_t last_stamp;
     int64_t unreported_bytes; /* see flow.h */

@@ -37,7 +37,7 @@ struct weft_message *weft_message_copy(struct weft_endpoint *self, struct weft_i
         memcpy(&message->order, envelope + 1, sizeof message->order);
     else
         message->order = weft_lanes[inlet->reader.lane].receive.arrivals++;
-    weft_copy_bytes(message->body, weft_wire_body(envelope, kind),
+    weft_copy_bytes(message->body, weft_wire_body(envelope, kind, envelope->bytes),
                     weft_terms_bytes(kind) + envelope->bytes);
     weft_flow_charge(self, inlet, bytes);
     return message;

@@ -15,7 +15,7 @@ WEFT_INLINE char *weft_outlet_begin(struct weft_outlet *outlet, struct weft_enve
     (*envelope)->key = key;
     if (kind & WEFT_STAMPED)
         memcpy(*envelope + 1, &stamp, sizeof stamp);
-    return weft_wire_body(*envelope, kind);
+    return weft_wire_body(*envelope, kind, payload);
 }
 
 WEFT_INLINE void weft_outlet_commit(struct weft_outlet *outlet, struct weft_envelope *envelope,

@@ -139,6 +139,7 @@ bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
 
 bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes)
 {
+    weft_habit_test(&self->habit);
     if (weft_poll_once(self, lanes))
         return true;
     int64_t now = weft_nanoseconds();

@@ -42,6 +42,8 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
                                      const struct weft_buffer *buffer)
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
+    if (buffer->bytes > weft_shared.limits.largest_payload && weft_habit_attends(&self->habit))
+        kind |= WEFT_ATTENDED;
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;
     request->outlet = outlet;

@@ -2,6 +2,7 @@
  * then one that takes it from the lane's stack of fetches, then those that read its fragments. */
 #include "progress/transfer.h"
 
+#include "launch/job.h"
 #include "progress/outlet.h"
 
 /* One of this process's requests, named in a record. */
@@ -49,6 +50,12 @@ static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, 
     return result != WEFT_FETCH_PENDING;
 }
 
+static bool should_fetch(struct weft_endpoint *self, const struct weft_request *receive, unsigned kind)
+{
+    bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
+    return receive->terms.place && !receive->buffer.layout && (!both_attend || receive->outlet->process == weft_job.rank);
+}
+
 void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *receive,
                              const struct weft_inlet *inlet, unsigned kind,
                              const struct weft_key *key, const char *body)
@@ -61,7 +68,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
     if ((kind & WEFT_KIND_MASK) == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
         weft_wire_unpack(&receive->buffer, 0, body + sizeof receive->terms, receive->outcome.bytes);
         answer(self, receive, WEFT_FINISHED);
-    } else if (receive->terms.place && !receive->buffer.layout) {
+    } else if (should_fetch(self, receive, kind)) {
         receive->fetch_progress = NULL;
         run_fetch(self, receive, true);
     } else {
@@ -104,7 +111,7 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
                             unsigned kind)
 {
     struct weft_terms terms;
-    const char *body = weft_wire_body(envelope, kind);
+    const char *body = weft_wire_body(envelope, kind, envelope->bytes);
     memcpy(&terms, body, sizeof terms);
     if (kind == WEFT_FINISHED) {
         finish_send(terms.send);

@@ -100,6 +100,7 @@ static WEFT_NOINLINE void learn(struct weft_endpoint *self, const struct pace *p
 WEFT_INLINE size_t wait_for(struct awaited awaited)
 {
     struct weft_endpoint *self = weft_self();
+    weft_habit_begin_wait(&self->habit);
     struct pace pace;
     pace.began = 0;
     pace.yields = 0;
@@ -117,6 +118,7 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
             ck_pr_stall();
         }
     }
+    weft_habit_end_wait(&self->habit);
     if (pace.began)
         learn(self, &pace);
     return done;

@@ -34,6 +34,7 @@ enum weft_record_kind {
 
     WEFT_KIND_MASK = 0x0f,
     WEFT_STAMPED = 0x10,
+    WEFT_ATTENDED = 0x40, /* an offer whose sender is likely to be waiting for the answer */
     WEFT_DELEGATED = 0x20, /* a stamped message that counts in the second tally */
 };
 
@@ -63,16 +64,25 @@ static inline size_t weft_terms_bytes(unsigned kind)
     return weft_kind_has_terms(kind) ? sizeof(struct weft_terms) : 0;
 }
 
+static inline size_t weft_wire_header_bytes(unsigned kind)
+{
+    return sizeof(struct weft_envelope) + weft_stamp_bytes(kind) + weft_terms_bytes(kind);
+}
+
 static inline size_t weft_wire_span(unsigned kind, size_t payload)
 {
-    return weft_record_span(sizeof(struct weft_envelope) + weft_stamp_bytes(kind) +
-                            weft_terms_bytes(kind) + payload);
+    if (weft_likely(payload < WEFT_BULK_BYTES))
+        return weft_record_span(weft_wire_header_bytes(kind) + payload);
+    return weft_record_span(weft_wire_header_bytes(kind)) + WEFT_CACHE_LINE - WEFT_RECORD_ALIGNMENT + weft_record_span(payload);
 }
 
 /* Where the terms start, or else the payload. */
-static inline char *weft_wire_body(struct weft_envelope *envelope, unsigned kind)
+static inline char *weft_wire_body(struct weft_envelope *envelope, unsigned kind, size_t payload)
 {
-    return (char *)(envelope + 1) + weft_stamp_bytes(kind);
+    char *end = (char *)envelope + weft_wire_header_bytes(kind);
+    if (weft_unlikely(payload >= WEFT_BULK_BYTES))
+        end += -(uintptr_t)end % WEFT_CACHE_LINE;
+    return end - weft_terms_bytes(kind);
 }
 
 /* Most messages are a word or two, for which a call to memcpy is most of the cost. */
@@ -89,10 +99,14 @@ WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, s
     }
 }
 
+void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset, size_t bytes);
+
 WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer, size_t offset,
                                 size_t bytes)
 {
-    if (weft_unlikely(buffer->layout))
+    if (weft_unlikely(bytes >= WEFT_BULK_BYTES))
+        weft_wire_pack_bulk(payload, buffer, offset, bytes);
+    else if (weft_unlikely(buffer->layout))
         weft_layout_pack(buffer->layout, buffer->base, offset, payload, bytes);
     else if (bytes)
         weft_copy_bytes(payload, (const char *)buffer->base + offset, bytes);

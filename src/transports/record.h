@@ -9,11 +9,13 @@
 
 #include "transports/bell.h"
 #include "util/compiler.h"
+#include "util/sanitizer.h"
 
 #include <ck_pr.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 
 /* A head holds the record's kind in its low byte, and above that its span in bytes. */
 typedef _Atomic uint32_t weft_record_head;
@@ -59,6 +61,20 @@ static inline void *weft_link_begin(struct weft_link_writer *writer, size_t span
     atomic_store_explicit((weft_record_head *)(record + span), 0, memory_order_relaxed);
     writer->cursor = record + span;
     return record;
+}
+
+/* Payloads of this size start on a cache line, and are written by weft_link_fill(). */
+enum { WEFT_BULK_BYTES = 512 };
+
+/* The reader's cache holds a window's lines from the last time round. An ordinary store would fetch
+ * each from there first, which between distant cores takes four times as long as this. */
+static inline void weft_link_fill(void *payload, const void *from, size_t bytes)
+{
+#if defined(__x86_64__) && !defined(WEFT_INSTRUMENTED)
+    __asm__ volatile("rep movsb" : "+D"(payload), "+S"(from), "+c"(bytes) : : "memory");
+#else
+    memcpy(payload, from, bytes);
+#endif
 }
 
 static inline void weft_link_commit(void *record, unsigned kind, size_t span)

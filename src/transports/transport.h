@@ -40,7 +40,7 @@ struct weft_transport_limits {
     const _Atomic uint32_t *fetchers; /* not zero while `assist` may have something to do */
 };
 
-enum { WEFT_RECORD_OVERHEAD = 64 };
+enum { WEFT_RECORD_OVERHEAD = 96 };
 
 struct weft_transport {
     void (*start)(struct weft_transport_limits *limits);

@@ -10,6 +10,14 @@
 #endif
 #endif
 
+#if defined(WEFT_TSAN) || defined(__SANITIZE_ADDRESS__)
+#define WEFT_INSTRUMENTED 1
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define WEFT_INSTRUMENTED 1
+#endif
+#endif
+
 #ifdef WEFT_TSAN
 #include <sanitizer/tsan_interface.h>
 void AnnotateIgnoreWritesBegin(const char *file, int line);

@@ -114,7 +114,7 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
 {
     struct ring *ring = writer->channel;
     /* A change of block costs cache misses, so a block holds several records. */
-    size_t wanted = weft_max(span + WEFT_RECORD_ALIGNMENT, weft_min(16 * span, 16 << 10));
+    size_t wanted = weft_max(span + WEFT_RECORD_ALIGNMENT, weft_min(8 * span, weft_shm_link_capacity() / 4));
     while (ring->block_bytes < wanted)
         ring->block_bytes *= 2;
 

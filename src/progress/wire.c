@@ -1,0 +1,18 @@
+#include "progress/wire.h"
+
+enum { BOUNCE_BYTES = 8 << 10 };
+
+WEFT_NOINLINE void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset, size_t bytes)
+{
+    if (!buffer->layout) {
+        weft_link_fill(payload, (const char *)buffer->base + offset, bytes);
+        return;
+    }
+    /* A second copy within this core's cache costs less than ordinary stores to the link. */
+    _Alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
+    for (size_t done = 0; done < bytes; done += sizeof packed) {
+        size_t piece = weft_min(sizeof packed, bytes - done);
+        weft_layout_pack(buffer->layout, buffer->base, offset + done, packed, piece);
+        weft_link_fill(payload + done, packed, piece);
+    }
+}
