@@ -93,7 +93,8 @@ WEFT_INLINE bool read_inlet(struct weft_endpoint *self, struct weft_receive_half
             if (weft_likely(receive && receive->task.role == WEFT_ROLE_RECEIVE)) {
                 weft_matcher_remove_receive(matcher, receive);
                 weft_transfer_begin(self, receive, inlet, kind, &envelope->key,
-                                    weft_wire_body(envelope, kind, envelope->bytes), envelope->bytes);
+                                    weft_wire_body(envelope, kind, envelope->bytes),
+                                    envelope->bytes);
                 delivered = true;
             } else if (delivered) {
                 break;

@@ -1,6 +1,6 @@
 /* Whether a thread, having started a large transfer, waits for it or goes off to compute. It is
- * expected to do as it did last time. Fragments are the faster way only if both ends attend to them;
- * a fetch needs just one. A wrong guess costs time, and nothing else. */
+ * expected to do as it did last time. Fragments are the faster way only if both ends attend to
+ * them; a fetch needs just one. A wrong guess costs time, and nothing else. */
 #pragma once
 
 #include "util/compiler.h"

@@ -50,10 +50,12 @@ static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, 
     return result != WEFT_FETCH_PENDING;
 }
 
-static bool should_fetch(struct weft_endpoint *self, const struct weft_request *receive, unsigned kind)
+static bool should_fetch(struct weft_endpoint *self, const struct weft_request *receive,
+                         unsigned kind)
 {
     bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
-    return receive->terms.place && !receive->buffer.layout && (!both_attend || receive->outlet->process == weft_job.rank);
+    return receive->terms.place && !receive->buffer.layout &&
+           (!both_attend || receive->outlet->process == weft_job.rank);
 }
 
 void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *receive,

@@ -1,8 +1,9 @@
 #include "progress/wire.h"
 
-enum { BOUNCE_BYTES = 8 << 10 };
+enum { BOUNCE_BYTES = 16 << 10 };
 
-WEFT_NOINLINE void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset, size_t bytes)
+WEFT_NOINLINE void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer,
+                                       size_t offset, size_t bytes)
 {
     if (!buffer->layout) {
         weft_link_fill(payload, (const char *)buffer->base + offset, bytes);

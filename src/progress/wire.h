@@ -34,7 +34,7 @@ enum weft_record_kind {
 
     WEFT_KIND_MASK = 0x0f,
     WEFT_STAMPED = 0x10,
-    WEFT_ATTENDED = 0x40, /* an offer whose sender is likely to be waiting for the answer */
+    WEFT_ATTENDED = 0x40,  /* an offer whose sender is likely to be waiting for the answer */
     WEFT_DELEGATED = 0x20, /* a stamped message that counts in the second tally */
 };
 
@@ -73,7 +73,8 @@ static inline size_t weft_wire_span(unsigned kind, size_t payload)
 {
     if (weft_likely(payload < WEFT_BULK_BYTES))
         return weft_record_span(weft_wire_header_bytes(kind) + payload);
-    return weft_record_span(weft_wire_header_bytes(kind)) + WEFT_CACHE_LINE - WEFT_RECORD_ALIGNMENT + weft_record_span(payload);
+    return weft_record_span(weft_wire_header_bytes(kind)) + WEFT_CACHE_LINE -
+           WEFT_RECORD_ALIGNMENT + weft_record_span(payload);
 }
 
 /* Where the terms start, or else the payload. */
@@ -99,7 +100,8 @@ WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, s
     }
 }
 
-void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset, size_t bytes);
+void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset,
+                         size_t bytes);
 
 WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer, size_t offset,
                                 size_t bytes)

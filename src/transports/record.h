@@ -25,6 +25,9 @@ enum {
     WEFT_RECORD_WINDOW_END = 0xff, /* the transport's own kind: call its `advance` */
 };
 
+/* Payloads of this size start on a cache line, and are written by weft_link_fill(). */
+enum { WEFT_BULK_BYTES = 512 };
+
 struct weft_link_writer {
     char *cursor, *limit;
     struct weft_bell *bell;       /* the reading process's */
@@ -54,17 +57,32 @@ static inline bool weft_link_has_room(const struct weft_link_writer *writer, siz
     return span <= (size_t)(writer->limit - writer->cursor);
 }
 
+/* Takes the lines of coming records from the reader's cache. Any further ahead, and the reader's
+ * own prefetcher takes them back before they are written. */
+static inline void weft_link_claim_ahead(const char *cursor, size_t span)
+{
+    enum { AHEAD = 256 };
+    size_t offset = 0;
+    do {
+#ifdef __x86_64__
+        __asm__("prefetchw %0" : : "m"(cursor[AHEAD + offset]));
+#else
+        __builtin_prefetch(cursor + AHEAD + offset, 1);
+#endif
+        offset += WEFT_CACHE_LINE;
+    } while (offset < span);
+}
+
 /* Starts a record for which there is room. Its first word is left to the commit. */
 static inline void *weft_link_begin(struct weft_link_writer *writer, size_t span)
 {
     char *record = writer->cursor;
     atomic_store_explicit((weft_record_head *)(record + span), 0, memory_order_relaxed);
     writer->cursor = record + span;
+    if (span <= WEFT_BULK_BYTES)
+        weft_link_claim_ahead(writer->cursor, span);
     return record;
 }
-
-/* Payloads of this size start on a cache line, and are written by weft_link_fill(). */
-enum { WEFT_BULK_BYTES = 512 };
 
 /* The reader's cache holds a window's lines from the last time round. An ordinary store would fetch
  * each from there first, which between distant cores takes four times as long as this. */

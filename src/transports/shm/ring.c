@@ -10,6 +10,8 @@
 
 #include <stdlib.h>
 
+enum { BUSY_BLOCKS = 64, BUSY_BLOCK_BYTES = 16 << 10 };
+
 /* At the start of the link's first page, the rest of which is its first block. */
 struct shared_link {
     uint64_t next_caller; /* these three are set before the link is announced */
@@ -113,8 +115,12 @@ static struct block *take_block(struct ring *ring)
 bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
 {
     struct ring *ring = writer->channel;
-    /* A change of block costs cache misses, so a block holds several records. */
-    size_t wanted = weft_max(span + WEFT_RECORD_ALIGNMENT, weft_min(8 * span, weft_shm_link_capacity() / 4));
+    /* A change of block costs cache misses, so a block holds several records, and more once the
+     * link has been busy. */
+    size_t comfortable =
+        weft_max(8 * span, ring->blocks_reclaimed > BUSY_BLOCKS ? BUSY_BLOCK_BYTES : 0);
+    size_t wanted =
+        weft_max(span + WEFT_RECORD_ALIGNMENT, weft_min(comfortable, weft_shm_link_capacity() / 4));
     while (ring->block_bytes < wanted)
         ring->block_bytes *= 2;
 
