@@ -15,6 +15,7 @@ CODE_GENERATION = [
     "-fno-plt",
     "-fno-semantic-interposition",
     "-ftls-model=initial-exec",
+    "-fno-tree-slp-vectorize",  # a wide load stalls on the narrow stores of a caller's arguments
     "-ffp-contract=off",  # a reduction gives the same bits whichever instructions it runs on
 ]
 

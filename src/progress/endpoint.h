@@ -26,6 +26,7 @@ struct weft_endpoint {
     uint64_t last_stamp;
     int64_t unreported_bytes; /* see flow.h */
 
+    struct weft_request *oldest_abandoned, *newest_abandoned;
     struct weft_pool requests;
     struct weft_pool blocks[WEFT_BLOCK_CLASSES];
     struct weft_outlet *outlets[WEFT_OUTLET_CACHE];

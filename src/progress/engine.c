@@ -32,10 +32,8 @@ void weft_engine_start(void)
 
 void weft_engine_flush(void)
 {
-    struct weft_endpoint *self = weft_self();
-    while (weft_lanes_backlogged() || weft_abandoned_sends_remain())
-        if (!weft_poll_sweep(self))
-            usleep(50);
+    for (struct weft_request *send; (send = weft_abandoned_send_take());)
+        weft_request_wait(send);
 }
 
 void weft_engine_stop(void)

@@ -14,7 +14,7 @@ void weft_engine_start(void);
 /* Once no process needs this one any more, which the caller ensures with a barrier. */
 void weft_engine_stop(void);
 
-/* Waits until every send of this process, the abandoned ones too, has left it. */
+/* Waits for the sends that were abandoned. */
 void weft_engine_flush(void);
 
 /* ---- Contexts: a space of messages among a group of processes ---- */

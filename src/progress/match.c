@@ -45,13 +45,13 @@ static void cancel(struct weft_matcher *matcher, struct weft_request *errand)
     struct weft_request *target = errand->target;
     /* Relaxed: only a thread inside this guard stores this label, or replaces it. */
     if (atomic_load_explicit(&target->task.posted_in, memory_order_relaxed) == matcher->label &&
-        target->task.incarnation == errand->target_incarnation) {
+        target->incarnation == errand->target_incarnation) {
         weft_matcher_remove_receive(matcher, target);
         target->outcome = (struct weft_outcome){
             .source = WEFT_ANY_SOURCE, .tag = WEFT_ANY_TAG, .cancelled = true};
         weft_request_finish(target);
     }
-    weft_request_finish(errand);
+    weft_request_release(errand);
 }
 
 static bool is_held_back(struct weft_receive_half *half, struct weft_request *request)

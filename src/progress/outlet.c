@@ -58,6 +58,8 @@ static bool send_record(struct weft_outlet *outlet)
     weft_outlet_commit(outlet, envelope, kind, payload);
     if (asks || plain == WEFT_PROCEED)
         weft_shared.transport->page(outlet->process, false);
+    else if (plain == WEFT_GATE || plain == WEFT_GATE_KEY)
+        weft_request_release(request);
     else if (!more)
         weft_request_finish(request);
     return true;

@@ -71,7 +71,7 @@ void weft_request_cancel(struct weft_request *request)
     struct weft_key key = request->entry.key;
     struct weft_request *errand = weft_errand_new(self, WEFT_ROLE_CANCEL, key);
     errand->target = request;
-    errand->target_incarnation = request->task.incarnation;
+    errand->target_incarnation = request->incarnation;
 
     weft_table_enter();
     struct weft_context *context = weft_context_find(key.context);

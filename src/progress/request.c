@@ -1,9 +1,7 @@
 #include "progress/request.h"
 
-#include "progress/sleep.h"
-
-/* Relaxed throughout: it only tells the last thread when to stop polling. */
-static _Atomic long abandoned_sends;
+/* More than one, so that the queue cannot outgrow the abandoned requests that are under way. */
+enum { CHECKS_PER_ABANDON = 3 };
 
 struct weft_request *weft_request_create(void)
 {
@@ -18,43 +16,38 @@ void weft_request_complete(struct weft_request *request)
     weft_request_finish(request);
 }
 
-struct weft_request *weft_errand_new(struct weft_endpoint *self, enum weft_role role,
-                                     struct weft_key key)
-{
-    struct weft_request *errand = weft_request_new(self, role, key, &(struct weft_buffer){0});
-    /* Relaxed: see weft_request_new(). */
-    atomic_store_explicit(&errand->state, WEFT_REQUEST_ERRAND, memory_order_relaxed);
-    return errand;
-}
+/* ---- Abandoned requests wait in a queue of the abandoning thread's until they are done ---- */
 
-static void count_abandoned(const struct weft_request *request, long change)
+static void enqueue(struct weft_endpoint *self, struct weft_request *request)
 {
-    if (request->task.role == WEFT_ROLE_SEND)
-        atomic_fetch_add_explicit(&abandoned_sends, change, memory_order_relaxed);
+    request->next_abandoned = NULL;
+    *(self->oldest_abandoned ? &self->newest_abandoned->next_abandoned : &self->oldest_abandoned) =
+        request;
+    self->newest_abandoned = request;
 }
 
 void weft_request_abandon(struct weft_request *request)
 {
-    count_abandoned(request, 1);
-    uintptr_t state = WEFT_REQUEST_PENDING;
-    /* Pairs both ways with the exchange in weft_request_finish(). */
-    if (!atomic_compare_exchange_strong_explicit(&request->state, &state, WEFT_REQUEST_ABANDONED,
-                                                 memory_order_acq_rel, memory_order_acquire))
-        weft_request_pass_on(request, WEFT_REQUEST_ABANDONED);
-}
-
-WEFT_NOINLINE void weft_request_pass_on(struct weft_request *request, uintptr_t old_state)
-{
-    if (old_state > WEFT_REQUEST_ERRAND) {
-        weft_sleep_notify((struct weft_endpoint *)old_state, request);
-        return;
+    struct weft_endpoint *self = weft_self();
+    enqueue(self, request);
+    for (int checks = 0; checks < CHECKS_PER_ABANDON && self->oldest_abandoned; checks++) {
+        struct weft_request *oldest = self->oldest_abandoned;
+        self->oldest_abandoned = oldest->next_abandoned;
+        if (weft_request_done(oldest))
+            weft_request_release(oldest);
+        else
+            enqueue(self, oldest);
     }
-    if (old_state == WEFT_REQUEST_ABANDONED)
-        count_abandoned(request, -1);
-    weft_request_release(request);
 }
 
-bool weft_abandoned_sends_remain(void)
+struct weft_request *weft_abandoned_send_take(void)
 {
-    return atomic_load_explicit(&abandoned_sends, memory_order_relaxed) != 0;
+    for (struct weft_endpoint *endpoint = weft_endpoints(); endpoint; endpoint = endpoint->next) {
+        for (struct weft_request *request; (request = endpoint->oldest_abandoned);) {
+            endpoint->oldest_abandoned = request->next_abandoned;
+            if (request->task.role == WEFT_ROLE_SEND)
+                return request;
+        }
+    }
+    return NULL;
 }

@@ -1,8 +1,8 @@
 /* An operation under way.
  *
- * Its state is PENDING, DONE, ABANDONED, or the endpoint of a thread that sleeps until it is done.
- * The completer exchanges the state for DONE, and the old value tells it what is left to do: give
- * the request back, put it on that endpoint's completion queue, or touch it no more. */
+ * To complete it takes no atomic instruction: the completer stores DONE, and then reads `sleeper`
+ * to see whether a thread must be woken. By then the request may have been released and used again.
+ * Its memory is still a request's, so the worst that follows is a needless wake-up (sleep.c). */
 #pragma once
 
 #include "progress/endpoint.h"
@@ -35,21 +35,22 @@ struct weft_task {
     uint8_t kind;              /* of the record that it sends, or that it came in */
     uint8_t indexed;           /* see matcher.h */
     _Atomic uint8_t posted_in; /* one more than the lane whose matcher has this receive, or 0 */
-    uint32_t incarnation;      /* tells a receive from others that had its memory */
+    _Atomic uint8_t state;
 };
 
 /* Aligned to a cache line, so the layers above may keep flags in the low bits of a pointer. A small
  * receive that matches in order touches only the first two lines. */
 struct weft_request {
     _Alignas(WEFT_CACHE_LINE) struct weft_task task;
-    _Atomic uintptr_t state;
+    _Atomic(struct weft_endpoint *) sleeper;
     _Atomic uint64_t lanes; /* where a waiter should poll; a hint */
     struct weft_outcome outcome;
 
     struct weft_buffer buffer;
-    struct weft_link link;        /* among posted or parked receives, or in a backlog */
-    struct weft_context *context; /* of a receive, until it is posted */
+    struct weft_link link; /* among posted or parked receives, or in a backlog */
+    uint64_t incarnation;  /* tells a receive from others that had its memory */
     struct weft_index_entry entry;
+    struct weft_context *context; /* of a receive, until it is posted */
 
     size_t offered; /* the message's size, if it was truncated */
     union {
@@ -60,16 +61,20 @@ struct weft_request {
         void *fetch_progress;
     };
     struct weft_outlet *outlet;
-    struct weft_terms terms;
-    uint32_t target_incarnation;
+    union {
+        struct weft_terms terms;
+        uint64_t target_incarnation;
+    };
+    ck_stack_entry_t completion; /* in a sleeper's queue */
+    struct weft_request *next_abandoned;
 };
 
-enum { WEFT_REQUEST_PENDING, WEFT_REQUEST_DONE, WEFT_REQUEST_ABANDONED, WEFT_REQUEST_ERRAND };
+enum { WEFT_REQUEST_PENDING, WEFT_REQUEST_DONE };
 
 static inline bool weft_request_done(const struct weft_request *request)
 {
-    /* Acquire: pairs with the exchange in weft_request_finish(). */
-    return atomic_load_explicit(&request->state, memory_order_acquire) == WEFT_REQUEST_DONE;
+    /* Acquire: pairs with weft_request_finish(). */
+    return atomic_load_explicit(&request->task.state, memory_order_acquire) == WEFT_REQUEST_DONE;
 }
 
 static inline uint64_t weft_request_lanes(const struct weft_request *request)
@@ -125,32 +130,39 @@ WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, en
 {
     struct weft_request *request = weft_pool_take(&self->requests);
     request->task.role = (uint8_t)role;
-    request->task.incarnation++;
+    request->incarnation++;
     /* Relaxed: whatever hands the request to another thread publishes it. */
-    atomic_store_explicit(&request->state, WEFT_REQUEST_PENDING, memory_order_relaxed);
+    atomic_store_explicit(&request->task.state, WEFT_REQUEST_PENDING, memory_order_relaxed);
     request->outcome.truncated = request->outcome.cancelled = false;
     request->entry.key = key;
-    request->buffer = *buffer;
+    /* Field by field: a wider load would stall on the caller's stores. */
+    request->buffer.base = buffer->base;
+    request->buffer.bytes = buffer->bytes;
+    request->buffer.layout = buffer->layout;
     if (weft_unlikely(buffer->layout))
         weft_layout_retain(buffer->layout);
     return request;
 }
 
-/* A request of the engine's own, for which nobody waits. */
-struct weft_request *weft_errand_new(struct weft_endpoint *self, enum weft_role role,
-                                     struct weft_key key);
+/* A request of the engine's own. Nobody waits for it, and whoever runs it releases it. */
+static inline struct weft_request *weft_errand_new(struct weft_endpoint *self, enum weft_role role,
+                                                   struct weft_key key)
+{
+    return weft_request_new(self, role, key, &(struct weft_buffer){0});
+}
 
-void weft_request_pass_on(struct weft_request *request, uintptr_t old_state);
+void weft_request_wake_sleeper(struct weft_request *request);
 
 WEFT_INLINE void weft_request_finish(struct weft_request *request)
 {
     if (weft_unlikely(request->buffer.layout))
         weft_layout_release(request->buffer.layout);
-    /* Release: pairs with weft_request_done(). Acquire: with whoever stored the old state. */
-    uintptr_t old =
-        atomic_exchange_explicit(&request->state, WEFT_REQUEST_DONE, memory_order_acq_rel);
-    if (weft_unlikely(old != WEFT_REQUEST_PENDING))
-        weft_request_pass_on(request, old);
+    /* Release: pairs with weft_request_done(). The sleeper makes up for the missing fence. */
+    atomic_store_explicit(&request->task.state, WEFT_REQUEST_DONE, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (weft_unlikely(atomic_load_explicit(&request->sleeper, memory_order_relaxed)))
+        weft_request_wake_sleeper(request);
 }
 
-bool weft_abandoned_sends_remain(void);
+/* Once no other thread of the program is in the library: any that was abandoned, or NULL. */
+struct weft_request *weft_abandoned_send_take(void);

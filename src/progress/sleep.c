@@ -1,6 +1,8 @@
-/* A sleeper subscribes to its requests by putting its endpoint in their states. A completer that
- * finds it there pushes the request on the endpoint's completion queue, and wakes the thread. The
- * sleeper does not return while a completer has yet to push, since that still touches the request.
+/* A sleeper subscribes to its requests by putting its endpoint in their `sleeper`. A completer that
+ * takes it from there pushes the request on the endpoint's completion queue, and wakes the thread.
+ * The sleeper does not return while a completer has yet to push. A completer has no fence, and may
+ * miss a subscription while its own store is on its way; so until the sleeper has slept once,
+ * briefly, it also looks at the requests themselves.
  *
  * One sleeper is the watcher. It sleeps on the process's bell, and serves the lanes that no waking
  * thread attends to. The others sleep on their own alarms. A sleeper that leaves and finds no
@@ -27,10 +29,14 @@ static void sound_alarm(struct weft_endpoint *endpoint)
     weft_futex_wake(&endpoint->alarm);
 }
 
-void weft_sleep_notify(struct weft_endpoint *endpoint, struct weft_request *request)
+WEFT_NOINLINE void weft_request_wake_sleeper(struct weft_request *request)
 {
     weft_race_window();
-    weft_stack_push(&endpoint->completions, &request->task.item.entry);
+    struct weft_endpoint *endpoint = atomic_exchange(&request->sleeper, NULL);
+    if (!endpoint)
+        return;
+    weft_race_window();
+    weft_stack_push(&endpoint->completions, &request->completion);
     if (endpoint == weft_thread_endpoint)
         return;
     if (atomic_load(&watcher) == endpoint)
@@ -39,14 +45,29 @@ void weft_sleep_notify(struct weft_endpoint *endpoint, struct weft_request *requ
         sound_alarm(endpoint);
 }
 
-static bool has_completions(struct weft_endpoint *self)
+struct sleep {
+    struct weft_endpoint *self;
+    struct weft_request *const *requests;
+    size_t count;
+    int64_t unsure_until; /* zero once the completion queue tells all */
+};
+
+static bool is_over(struct sleep *sleep)
 {
-    return !weft_stack_empty(&self->completions);
+    if (sleep->unsure_until) {
+        if (weft_nanoseconds() >= sleep->unsure_until)
+            sleep->unsure_until = 0;
+        for (size_t index = 0; index < sleep->count; index++)
+            if (sleep->requests[index] && weft_request_done(sleep->requests[index]))
+                return true;
+    }
+    return !weft_stack_empty(&sleep->self->completions);
 }
 
 /* Returns after it has done work, since more is likely to follow. */
-static void watch(struct weft_endpoint *self)
+static void watch(struct sleep *sleep)
 {
+    struct weft_endpoint *self = sleep->self;
     struct weft_bell *bell = weft_shared.limits.bell;
     self->watching = true;
     weft_poll_attended(self);
@@ -56,13 +77,13 @@ static void watch(struct weft_endpoint *self)
         bool newly_armed = atomic_exchange(&bell->armed, lanes) != lanes || lanes != watched;
         watched = lanes;
         weft_race_window();
-        if (weft_poll_lanes(self, lanes) || weft_poll_sweep(self) || has_completions(self))
+        if (weft_poll_lanes(self, lanes) || weft_poll_sweep(self) || is_over(sleep))
             break;
         weft_guards_disown(self);
         int64_t limit = LONG_SLEEP;
         if (lanes != WEFT_ALL_LANES || weft_poll_unfinished(self))
             limit = NAP;
-        else if (newly_armed)
+        else if (newly_armed || sleep->unsure_until)
             limit = FIRST_SLEEP;
         weft_futex_wait(&bell->chimes, chimes, limit);
     }
@@ -80,49 +101,39 @@ static void find_watcher(void)
     }
 }
 
-static void doze(struct weft_endpoint *self)
+static void doze(struct sleep *sleep)
 {
+    struct weft_endpoint *self = sleep->self;
     atomic_store(&self->asleep, true);
     for (;;) {
         uint32_t alarm = atomic_load(&self->alarm);
         struct weft_endpoint *nobody = NULL;
-        if (has_completions(self))
+        if (is_over(sleep))
             break;
         if (atomic_compare_exchange_strong(&watcher, &nobody, self)) {
-            watch(self);
+            watch(sleep);
             atomic_store(&watcher, NULL);
             break;
         }
         weft_race_window();
-        weft_futex_wait(&self->alarm, alarm, LONG_SLEEP);
+        weft_futex_wait(&self->alarm, alarm, sleep->unsure_until ? FIRST_SLEEP : LONG_SLEEP);
     }
     atomic_store(&self->asleep, false);
     if (!atomic_load(&watcher))
         find_watcher();
 }
 
-static bool swap_state(struct weft_request *request, uintptr_t from, uintptr_t to)
-{
-    /* Pairs both ways with the exchange in weft_request_finish(). */
-    return atomic_compare_exchange_strong_explicit(&request->state, &from, to, memory_order_acq_rel,
-                                                   memory_order_acquire);
-}
-
 void weft_sleep_on(struct weft_endpoint *self, struct weft_request *const *requests, size_t count)
 {
-    size_t subscribed = 0;
-    while (subscribed < count &&
-           (!requests[subscribed] ||
-            swap_state(requests[subscribed], WEFT_REQUEST_PENDING, (uintptr_t)self)))
-        subscribed++;
-    weft_guards_disown(self);
-    if (subscribed == count)
-        doze(self);
-
+    /* Counts the pushes that may come. A request that is listed twice is subscribed once. */
     size_t owed = 0;
-    for (size_t index = 0; index < subscribed; index++)
-        if (requests[index] && !swap_state(requests[index], (uintptr_t)self, WEFT_REQUEST_PENDING))
-            owed++;
+    for (size_t index = 0; index < count; index++)
+        owed += requests[index] && !atomic_exchange(&requests[index]->sleeper, self);
+    weft_guards_disown(self);
+    doze(&(struct sleep){self, requests, count, weft_nanoseconds() + FIRST_SLEEP});
+
+    for (size_t index = 0; index < count; index++)
+        owed -= requests[index] && atomic_exchange(&requests[index]->sleeper, NULL);
     while (owed > 0) {
         ck_stack_entry_t *completed = weft_stack_take(&self->completions);
         if (!completed)

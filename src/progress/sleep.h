@@ -6,6 +6,3 @@
 /* Returns once one of the requests is done, or sooner if traffic makes polling worthwhile again.
  * NULL entries are skipped. */
 void weft_sleep_on(struct weft_endpoint *self, struct weft_request *const *requests, size_t count);
-
-/* For the completer of a request that `endpoint` sleeps on. */
-void weft_sleep_notify(struct weft_endpoint *endpoint, struct weft_request *request);
