@@ -70,6 +70,8 @@ void weft_flow_charge(struct weft_endpoint *self, struct weft_inlet *inlet, size
 void weft_flow_credit(struct weft_endpoint *self, size_t bytes)
 {
     self->unreported_bytes -= (int64_t)bytes;
-    if (weft_unlikely(self->unreported_bytes < -BATCH))
+    /* Relaxed: a hint. Congestion must end even if many threads each free only a little. */
+    if (weft_unlikely(self->unreported_bytes < -BATCH ||
+                      atomic_load_explicit(&flow.congested, memory_order_relaxed)))
         report(self);
 }

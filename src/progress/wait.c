@@ -11,7 +11,7 @@
 
 #include <sched.h>
 
-enum { POLLS_PER_LOOK = 8, YIELDS_BEFORE_SLEEP = 16 };
+enum { REQUESTS_WORTH_A_POLL = 256, POLLS_PER_LOOK = 8, YIELDS_BEFORE_SLEEP = 16 };
 
 #define LEAST_SPIN INT64_C(200)
 #define MOST_SPIN (16 * WEFT_MICROSECOND)
@@ -114,6 +114,10 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
             worked = false;
         } else if (weft_poll_once(self, lanes)) {
             worked = true;
+            /* A long array is scanned again only after work that cost as much as the scan. */
+            for (size_t more = awaited.count / REQUESTS_WORTH_A_POLL;
+                 more > 0 && weft_poll_once(self, lanes); more--)
+                continue;
         } else {
             ck_pr_stall();
         }

@@ -1,16 +1,21 @@
 /* A link in shared memory: a ring of blocks, each ending in a record that names the next.
  *
- * It starts as one page, and grows in block size with the records and in block count with the
+ * It starts as one page, and grows in block size while it is busy and in block count with the
  * reader's lag, up to a cap. Only the writer knows the ring's shape. The reader counts the blocks
- * that it has left, and the writer reuses those. Neither ever waits for the other. */
+ * that it has left, and the writer reuses those. A block of bulk records is on offer: the reader
+ * may keep it (pocket.h), and says so before it counts it. Neither ever waits for the other. */
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
+#include "transports/shm/pocket.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
 
-enum { BUSY_BLOCKS = 64, BUSY_BLOCK_BYTES = 16 << 10 };
+/* A change of block costs cache misses, so on a busy link a block holds many records. A link is
+ * busy once it has filled several blocks running, each within a short time. */
+enum { BUSY_BLOCKS = 8, BUSY_BLOCK_BYTES = 16 << 10, BUSY_BLOCK_RECORDS = 8 };
+#define BUSY_BLOCK_TIME (50 * WEFT_MICROSECOND)
 
 /* At the start of the link's first page, the rest of which is its first block. */
 struct shared_link {
@@ -18,18 +23,24 @@ struct shared_link {
     int process, lane;
     _Atomic bool throttle; /* by the reader */
     _Atomic bool starved;  /* by the writer: it wants a ring when a block comes back */
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t blocks_left; /* by the reader */
+    _Alignas(2 *
+             WEFT_CACHE_LINE) _Atomic uint64_t blocks_left; /* by the reader, as are these two */
+    _Atomic uint64_t
+        kept; /* a bit for each of the last 64 offers, which is all that can be in flight */
+    uint64_t offers_seen;
 };
 
 struct window_end {
     weft_record_head head;
-    uint64_t next_block;
+    uint32_t offered_bytes; /* the size of this block, if the reader may keep it */
+    uint64_t this_block, next_block;
 };
 
 struct block {
     struct block *next;
     uint64_t offset;
     size_t bytes;
+    bool offered;
 };
 
 /* The writer's private state. */
@@ -39,7 +50,9 @@ struct ring {
     struct block *spare;
     size_t bytes_in_flight;
     size_t block_bytes;
-    uint64_t blocks_reclaimed;
+    uint64_t blocks_reclaimed, offers_answered;
+    int64_t refill_time;
+    unsigned quick_refills;
 };
 
 static struct block *new_block(uint64_t offset, size_t bytes)
@@ -57,6 +70,7 @@ static void open_window(struct weft_link_writer *writer, struct block *block)
     ring->newest = block;
     ring->bytes_in_flight += block->bytes;
     writer->cursor = weft_arena_at(block->offset);
+    weft_tsan_acquire(writer->cursor);
     writer->limit = writer->cursor + block->bytes - WEFT_RECORD_ALIGNMENT;
     /* Relaxed: the end of the previous window publishes it. */
     atomic_store_explicit((weft_record_head *)writer->cursor, 0, memory_order_relaxed);
@@ -88,18 +102,33 @@ static void reclaim_blocks(struct ring *ring)
 {
     /* Acquire: pairs with weft_shm_advance(), after which the reader does not touch the block. */
     uint64_t left = atomic_load_explicit(&ring->shared->blocks_left, memory_order_acquire);
+    uint64_t kept = atomic_load_explicit(&ring->shared->kept, memory_order_relaxed);
     for (; ring->blocks_reclaimed < left; ring->blocks_reclaimed++) {
         struct block *block = ring->oldest;
         ring->oldest = block->next;
         ring->bytes_in_flight -= block->bytes;
-        block->next = ring->spare;
-        ring->spare = block;
+        if (block->offered && kept >> ring->offers_answered++ % 64 & 1) {
+            free(block);
+        } else {
+            block->next = ring->spare;
+            ring->spare = block;
+        }
     }
 }
 
-/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. */
-static struct block *take_block(struct ring *ring)
+/* Small records stay out of the pocket, which threads share. */
+static bool is_traded(size_t block_bytes, size_t span)
 {
+    return span > WEFT_BULK_BYTES && block_bytes >= WEFT_SMALLEST_POCKETED;
+}
+
+/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. */
+static struct block *take_block(struct ring *ring, size_t span)
+{
+    uint64_t pocketed =
+        is_traded(ring->block_bytes, span) ? weft_pocket_take(ring->block_bytes) : 0;
+    if (pocketed)
+        return new_block(pocketed, ring->block_bytes);
     while (ring->spare) {
         struct block *block = ring->spare;
         ring->spare = block->next;
@@ -112,18 +141,27 @@ static struct block *take_block(struct ring *ring)
     return new_block(weft_arena_allocate(ring->block_bytes), ring->block_bytes);
 }
 
+static void choose_block_size(struct ring *ring, size_t span)
+{
+    size_t wanted = span + WEFT_RECORD_ALIGNMENT;
+    size_t comfortable = weft_min(weft_max(BUSY_BLOCK_RECORDS * span, BUSY_BLOCK_BYTES),
+                                  weft_shm_link_capacity() / 4);
+    if (ring->block_bytes < comfortable) {
+        int64_t now = weft_nanoseconds();
+        ring->quick_refills =
+            now - ring->refill_time < BUSY_BLOCK_TIME ? ring->quick_refills + 1 : 0;
+        ring->refill_time = now;
+        if (ring->quick_refills >= BUSY_BLOCKS)
+            wanted = weft_max(wanted, comfortable);
+    }
+    while (ring->block_bytes < wanted)
+        ring->block_bytes *= 2;
+}
+
 bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
 {
     struct ring *ring = writer->channel;
-    /* A change of block costs cache misses, so a block holds several records, and more once the
-     * link has been busy. */
-    size_t comfortable =
-        weft_max(8 * span, ring->blocks_reclaimed > BUSY_BLOCKS ? BUSY_BLOCK_BYTES : 0);
-    size_t wanted =
-        weft_max(span + WEFT_RECORD_ALIGNMENT, weft_min(comfortable, weft_shm_link_capacity() / 4));
-    while (ring->block_bytes < wanted)
-        ring->block_bytes *= 2;
-
+    choose_block_size(ring, span);
     reclaim_blocks(ring);
     bool starved = ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
     /* Relaxed: a hint for the bell, which tolerates a missed ring. */
@@ -133,9 +171,14 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
         return false;
 
     struct window_end *end = (struct window_end *)writer->cursor;
-    struct block *block = take_block(ring);
+    struct block *full = ring->newest, *block = take_block(ring, span);
     open_window(writer, block);
+    full->offered = is_traded(full->bytes, span);
+    end->offered_bytes = full->offered ? (uint32_t)full->bytes : 0;
+    end->this_block = full->offset;
     end->next_block = block->offset;
+    /* A block may come back to this process by way of others, where no sanitizer can follow. */
+    weft_tsan_release(weft_arena_at(full->offset));
     weft_link_commit(end, WEFT_RECORD_WINDOW_END, 0);
     return true;
 }
@@ -171,12 +214,27 @@ void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader))
     }
 }
 
+static void answer_offer(struct shared_link *shared, uint64_t block, size_t bytes)
+{
+    uint64_t bit = UINT64_C(1) << shared->offers_seen++ % 64;
+    /* Relaxed: `blocks_left` publishes it, and only the reader writes it. */
+    uint64_t kept = atomic_load_explicit(&shared->kept, memory_order_relaxed);
+    atomic_store_explicit(&shared->kept, weft_pocket_put(block, bytes) ? kept | bit : kept & ~bit,
+                          memory_order_relaxed);
+}
+
 void weft_shm_advance(struct weft_link_reader *reader)
 {
     struct shared_link *shared = reader->channel;
     const struct window_end *end = (const struct window_end *)weft_link_position(reader);
     /* Relaxed: see weft_link_position(). */
     atomic_store_explicit(&reader->cursor, weft_arena_at(end->next_block), memory_order_relaxed);
+    uint64_t block = end->this_block;
+    size_t offered_bytes = end->offered_bytes;
+    weft_tsan_acquire(weft_link_position(reader));
+    weft_tsan_release(weft_arena_at(block));
+    if (offered_bytes)
+        answer_offer(shared, block, offered_bytes);
     /* Release: pairs with reclaim_blocks(). Only the reader writes the count. */
     uint64_t left = atomic_load_explicit(&shared->blocks_left, memory_order_relaxed);
     atomic_store_explicit(&shared->blocks_left, left + 1, memory_order_release);
