@@ -10,6 +10,7 @@
 
 #include "launch/job.h"
 #include "util/fatal.h"
+#include "util/sanitizer.h"
 #include "util/settings.h"
 
 #include <stdlib.h>
@@ -134,6 +135,7 @@ static enum share copy_chunks(struct weft_shared_copy *copy, enum direction dire
                       copy_across(WRITE, copy->fetcher, (void *)(uintptr_t)from, to, bytes);
         uint64_t step_done = copied ? 1 : 1 + ONE_FAILURE, all_done = chunk_count(copy->bytes);
         *token = copy->token;
+        weft_tsan_release(copy);
         /* Pairs with itself, and with finish_shared_copy(): the count publishes the chunk. */
         uint64_t done = atomic_fetch_add_explicit(&copy->finished, step_done, memory_order_acq_rel);
         share = done + step_done == all_done ? LAST_CHUNK : SOME_CHUNKS;
@@ -150,6 +152,7 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
         /* Acquire: pairs with the release in finish_shared_copy(). */
         if (atomic_exchange_explicit(&copy->taken, true, memory_order_acquire))
             continue;
+        weft_tsan_acquire(copy); /* its last use may have been ordered by another process */
         copy->fetcher = weft_job.rank;
         copy->source = fetch->address;
         copy->destination = (uintptr_t)fetch->destination;
