@@ -11,7 +11,12 @@
 
 #include <sched.h>
 
-enum { REQUESTS_WORTH_A_POLL = 256, POLLS_PER_LOOK = 8, YIELDS_BEFORE_SLEEP = 16 };
+enum {
+    REQUESTS_WORTH_A_POLL = 256,
+    POLLS_PER_LOOK = 8,
+    BYTES_PER_NANOSECOND = 16,
+    YIELDS_BEFORE_SLEEP = 16
+};
 
 #define LEAST_SPIN INT64_C(200)
 #define MOST_SPIN (16 * WEFT_MICROSECOND)
@@ -51,6 +56,16 @@ static void page_peers(struct awaited awaited)
     }
 }
 
+/* The two ends of a large transfer wait for each other often and briefly. A yield could hand the
+ * core to a thread that computes, for a whole time slice, so they spin about as long as the copy
+ * takes. */
+static bool is_in_mid_transfer(struct awaited awaited, int64_t idle)
+{
+    const struct weft_request *request = awaited.requests[0];
+    return request && weft_request_lanes(request) & WEFT_NEEDS_PEER && idle < PAGING_DELAY &&
+           (size_t)idle < request->buffer.bytes / BYTES_PER_NANOSECOND;
+}
+
 struct pace {
     int64_t began;     /* zero before the first look at the clock */
     int64_t spun_from; /* the start of this spell of spinning */
@@ -78,7 +93,8 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         page_peers(awaited);
         pace->paged = true;
     }
-    if (now - pace->spun_from < self->spin_nanoseconds)
+    if (now - pace->spun_from < self->spin_nanoseconds ||
+        is_in_mid_transfer(awaited, now - pace->idle_from))
         return;
     if (pace->yields >= YIELDS_BEFORE_SLEEP && now - pace->idle_from > AWAKE_TIME) {
         weft_sleep_on(self, awaited.requests, awaited.count);
