@@ -1,5 +1,7 @@
 #include "progress/outlet.h"
 
+#include "launch/peer_order.h"
+
 bool weft_outlet_make_room(struct weft_outlet *outlet, size_t span)
 {
     if (!outlet->writer.channel)
@@ -47,14 +49,16 @@ static bool send_record(struct weft_outlet *outlet)
     char *body =
         weft_outlet_begin(outlet, &envelope, kind, request->entry.key, request->stamp, payload);
     memcpy(body, terms, weft_terms_bytes(kind));
+    weft_tsan_begin_copy();
     if (payload)
         weft_wire_pack(body + weft_terms_bytes(kind), &request->buffer, offset, payload);
+    weft_tsan_end_copy();
 
     bool more = plain == WEFT_FRAGMENT && (terms->place += payload) < terms->bytes;
     if (!more)
         weft_chain_remove(&outlet->backlog, &request->link);
     /* The answer hands the request to whichever thread reads it, by way of the other process. */
-    weft_tsan_release(request);
+    weft_tsan_release_to_peers(request);
     weft_outlet_commit(outlet, envelope, kind, payload);
     if (asks || plain == WEFT_PROCEED)
         weft_shared.transport->page(outlet->process, false);

@@ -3,13 +3,14 @@
 #include "progress/transfer.h"
 
 #include "launch/job.h"
+#include "launch/peer_order.h"
 #include "progress/outlet.h"
 
 /* One of this process's requests, named in a record. */
 static struct weft_request *request_at(uint64_t address)
 {
     struct weft_request *request = (struct weft_request *)(uintptr_t)address;
-    weft_tsan_acquire(request);
+    weft_tsan_acquire_from_peers(request);
     return request;
 }
 
@@ -34,7 +35,7 @@ static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, 
                                .lazy = lazy,
                                .progress = receive->fetch_progress};
     /* For a message from this process, the sender's thread wrote the bytes. */
-    weft_tsan_acquire((void *)(uintptr_t)receive->terms.send);
+    weft_tsan_acquire_from_peers((void *)(uintptr_t)receive->terms.send);
     enum weft_fetch_result result = weft_shared.transport->fetch(&fetch);
     if (result == WEFT_FETCH_PENDING) {
         unsigned lane = receive->outlet->lane;

@@ -117,8 +117,10 @@ WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer,
 WEFT_INLINE void weft_wire_unpack(const struct weft_buffer *buffer, size_t offset,
                                   const char *payload, size_t bytes)
 {
+    weft_tsan_begin_copy();
     if (weft_unlikely(buffer->layout))
         weft_layout_unpack(buffer->layout, buffer->base, offset, payload, bytes);
     else if (bytes)
         weft_copy_bytes((char *)buffer->base + offset, payload, bytes);
+    weft_tsan_end_copy();
 }

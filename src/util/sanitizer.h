@@ -32,3 +32,14 @@ void AnnotateIgnoreWritesEnd(const char *file, int line);
 #define weft_tsan_enter_library() ((void)0)
 #define weft_tsan_leave_library() ((void)0)
 #endif
+
+/* The library that checks a user's program (WEFT_WATCH_BUFFERS) reports an operation's access to
+ * its buffer when the operation starts, and hides the copy, which any thread may do at any time.
+ * The build that checks Weft itself hides nothing. */
+#ifdef WEFT_WATCH_BUFFERS
+#define weft_tsan_begin_copy() weft_tsan_enter_library()
+#define weft_tsan_end_copy() weft_tsan_leave_library()
+#else
+#define weft_tsan_begin_copy() ((void)0)
+#define weft_tsan_end_copy() ((void)0)
+#endif

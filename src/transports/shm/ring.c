@@ -7,6 +7,7 @@
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
+#include "launch/peer_order.h"
 #include "transports/shm/pocket.h"
 #include "util/fatal.h"
 
@@ -70,7 +71,7 @@ static void open_window(struct weft_link_writer *writer, struct block *block)
     ring->newest = block;
     ring->bytes_in_flight += block->bytes;
     writer->cursor = weft_arena_at(block->offset);
-    weft_tsan_acquire(writer->cursor);
+    weft_tsan_acquire_from_peers(writer->cursor);
     writer->limit = writer->cursor + block->bytes - WEFT_RECORD_ALIGNMENT;
     /* Relaxed: the end of the previous window publishes it. */
     atomic_store_explicit((weft_record_head *)writer->cursor, 0, memory_order_relaxed);
@@ -178,8 +179,10 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
     end->this_block = full->offset;
     end->next_block = block->offset;
     /* A block may come back to this process by way of others, where no sanitizer can follow. */
-    weft_tsan_release(weft_arena_at(full->offset));
+    weft_tsan_release_to_peers(weft_arena_at(full->offset));
+    weft_tsan_enter_library(); /* for the same reason; the store's order still counts */
     weft_link_commit(end, WEFT_RECORD_WINDOW_END, 0);
+    weft_tsan_leave_library();
     return true;
 }
 
@@ -231,8 +234,8 @@ void weft_shm_advance(struct weft_link_reader *reader)
     atomic_store_explicit(&reader->cursor, weft_arena_at(end->next_block), memory_order_relaxed);
     uint64_t block = end->this_block;
     size_t offered_bytes = end->offered_bytes;
-    weft_tsan_acquire(weft_link_position(reader));
-    weft_tsan_release(weft_arena_at(block));
+    weft_tsan_acquire_from_peers(weft_link_position(reader));
+    weft_tsan_release_to_peers(weft_arena_at(block));
     if (offered_bytes)
         answer_offer(shared, block, offered_bytes);
     /* Release: pairs with reclaim_blocks(). Only the reader writes the count. */

@@ -9,6 +9,7 @@
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
+#include "launch/peer_order.h"
 #include "util/fatal.h"
 #include "util/sanitizer.h"
 #include "util/settings.h"
@@ -54,7 +55,9 @@ static bool copy_across(enum direction direction, int process, void *here, uint6
 {
     if (process == weft_job.rank) {
         void *other = (void *)(uintptr_t)there;
+        weft_tsan_begin_copy();
         memcpy(direction == READ ? here : other, direction == READ ? other : here, bytes);
+        weft_tsan_end_copy();
         return true;
     }
     pid_t pid = weft_shm_mailbox(process)->pid;
@@ -135,7 +138,7 @@ static enum share copy_chunks(struct weft_shared_copy *copy, enum direction dire
                       copy_across(WRITE, copy->fetcher, (void *)(uintptr_t)from, to, bytes);
         uint64_t step_done = copied ? 1 : 1 + ONE_FAILURE, all_done = chunk_count(copy->bytes);
         *token = copy->token;
-        weft_tsan_release(copy);
+        weft_tsan_release_to_peers(copy);
         /* Pairs with itself, and with finish_shared_copy(): the count publishes the chunk. */
         uint64_t done = atomic_fetch_add_explicit(&copy->finished, step_done, memory_order_acq_rel);
         share = done + step_done == all_done ? LAST_CHUNK : SOME_CHUNKS;
@@ -152,7 +155,7 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
         /* Acquire: pairs with the release in finish_shared_copy(). */
         if (atomic_exchange_explicit(&copy->taken, true, memory_order_acquire))
             continue;
-        weft_tsan_acquire(copy); /* its last use may have been ordered by another process */
+        weft_tsan_acquire_from_peers(copy);
         copy->fetcher = weft_job.rank;
         copy->source = fetch->address;
         copy->destination = (uintptr_t)fetch->destination;
