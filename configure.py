@@ -42,6 +42,12 @@ def parse_arguments() -> argparse.Namespace:
         help="instrument the build; address includes undefined behaviour",
     )
     parser.add_argument(
+        "--tsan-library",
+        choices=["auto", "no"],
+        default="auto",
+        help="whether to build the library that mpicc -fsanitize=thread links (default: auto)",
+    )
+    parser.add_argument(
         "--build-dir",
         help="where the build goes, from the top of the tree (default: build, or build-SANITIZER)",
     )
@@ -72,6 +78,7 @@ def main() -> None:
             print(f"{name:<11} {version}")
         for name, found in tools.optional.items():
             print(f"{name:<11} {'found' if found else 'not found'} (not needed on one node)")
+        print(f"tsan        {'yes' if tools.tsan_cflags else 'no'} (for mpicc -fsanitize=thread)")
         print("now run     ninja" + ("" if ninja_file.parent == Path() else f" -f {ninja_file}"))
 
 

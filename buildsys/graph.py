@@ -13,9 +13,17 @@ SONAME = "libmpi_abi.so.1"
 
 SOURCES = Path("src")
 TOOLS = SOURCES / "tools"
+TSAN_OPENMP = TOOLS / "tsan_openmp.c"
+
+COMPILE = "-MMD -MF $out.d -c $in -o $out"
+TRACKED = {"depfile": "$out.d", "deps": "gcc"}
 
 # Folders of ordinary MPI programs, one to a file. The target all-FOLDER builds them.
 PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
+
+# These tests are no MPI programs. They link the layers below the engine, and call them directly.
+INTERNAL_TESTS = Path("tests/tsan")
+INTERNAL_LAYERS = ("transports", "launch", "util")
 
 
 class Graph:
@@ -24,15 +32,14 @@ class Graph:
         self.tools = tools
         self.ninja = Writer()
         self.compile_commands: list[dict[str, object]] = []
-        self.library = folder / "lib" / SONAME
         self.exports = folder / "gen/api/exports.map"
-        self.cflags = [
-            *tools.cflags,
+        self.preprocessor_flags = [
             f'-DWEFT_VERSION="{VERSION}"',
             f"-I{SOURCES}",
             f"-I{folder}/include",
             f"-I{folder}/gen",
         ]
+        self.cflags = tools.cflags + self.preprocessor_flags
 
     def add_rules(self) -> None:
         ninja = self.ninja
@@ -40,10 +47,9 @@ class Graph:
         ninja.variable("python", shell([sys.executable]))
         ninja.variable("cc", shell(self.tools.cc + self.cflags))
         link = f"$cc {shell(self.tools.ldflags)} $flags $in -o $out {shell(self.tools.libraries)}"
-        tracked = {"depfile": "$out.d", "deps": "gcc"}
-        ninja.rule("compile", "$cc -MMD -MF $out.d -c $in -o $out", **tracked)
+        ninja.rule("compile", f"$cc {COMPILE}", **TRACKED)
         ninja.rule("link", link)
-        ninja.rule("mpicc", "$builddir/bin/mpicc $flags -MMD -MF $out.d $in -o $out -lm", **tracked)
+        ninja.rule("mpicc", "$builddir/bin/mpicc $flags -MMD -MF $out.d $in -o $out -lm", **TRACKED)
         ninja.rule("symlink", "ln -sf $target $out")
         ninja.rule("fill", "$python buildsys/fill.py $in $out $values")
 
@@ -60,18 +66,35 @@ class Graph:
         self.ninja.build(["headers"], "phony", headers)
         return sources
 
-    def add_library(self, sources: list[Path]) -> list[Path]:
+    def link_library(self, place: str, rule: str, objects: list[Path]) -> list[Path]:
         # Threads that outlive a dlclose still run the library's thread-exit handlers.
         flags = ["-shared", f"-Wl,-soname,{SONAME}", "-Wl,-z,nodelete"]
         flags.append(f"-Wl,--version-script={self.exports}")
-        objects = self.objects(sources)
-        self.ninja.build(
-            [self.library], "link", objects, implicit=[self.exports], flags=shell(flags)
-        )
-        products = [self.library, self.symlink("lib/libmpi_abi.so", SONAME)]
+        library = self.folder / place / SONAME
+        self.ninja.build([library], rule, objects, implicit=[self.exports], flags=shell(flags))
+        return [library, self.symlink(f"{place}/libmpi_abi.so", SONAME)]
+
+    def add_library(self, sources: list[Path]) -> list[Path]:
+        products = self.link_library("lib", "link", self.objects(sources))
         for name in "weft", "mpi-c":
             products.append(self.fill("weft.pc.in", f"lib/pkgconfig/{name}.pc"))
         return products
+
+    def add_tsan_library(self, sources: list[Path]) -> list[Path]:
+        """What mpicc -fsanitize=thread links. The program brings the runtime, gcc's or clang's."""
+        tools = self.tools
+        if not tools.tsan_cflags:
+            return []
+        compiler = shell(tools.cc + tools.tsan_cflags + self.preprocessor_flags)
+        self.ninja.rule("compile_tsan", f"{compiler} {COMPILE}", **TRACKED)
+        linker = shell([*tools.cc, "-pthread", *tools.tsan_ldflags])
+        self.ninja.rule("link_tsan", f"{linker} $flags $in -o $out {shell(tools.libraries)}")
+        objects = [self.object_of(source, "obj-tsan") for source in sources]
+        openmp = self.folder / "lib/tsan/openmp.o"
+        for output, source in [*zip(objects, sources, strict=True), (openmp, TSAN_OPENMP)]:
+            self.ninja.build([output], "compile_tsan", [source], after=["headers"])
+        self.record(TSAN_OPENMP, self.cflags)
+        return [*self.link_library("lib/tsan", "link_tsan", objects), openmp]
 
     def add_tools(self) -> list[Path]:
         shared = [SOURCES / "util" / f"{name}.c" for name in ("fatal", "setting", "settings")]
@@ -98,16 +121,26 @@ class Graph:
         programs = []
         for source in sorted(Path(name).glob(pattern)):
             programs.append(self.folder / source.with_suffix(""))
+            if source.parent == INTERNAL_TESTS:
+                self.add_internal_test(source, programs[-1])
+                continue
             self.record(source, [*flags, f"-I{self.folder}/include"])
             self.ninja.build(
                 programs[-1:],
                 "mpicc",
                 [source],
                 implicit=[self.folder / "bin/mpicc"],
-                after=["all"],
+                after=["essentials"],
                 flags=shell(flags),
             )
+        for source in sorted(Path(name).glob("*/programs/*.c")):  # which scripts compile
+            self.record(source, [*flags, f"-I{self.folder}/include"])
         self.ninja.build([f"all-{name}"], "phony", programs)
+
+    def add_internal_test(self, source: Path, program: Path) -> None:
+        parts = [path for layer in INTERNAL_LAYERS for path in (SOURCES / layer).rglob("*.c")]
+        inputs = self.objects([source]) + [self.object_of(path) for path in sorted(parts)]
+        self.ninja.build([program], "link", inputs, after=["essentials"])
 
     def add_regeneration(self, ninja_file: Path, command: list[str]) -> None:
         # A folder's time changes when a file is added to it or removed.
@@ -118,9 +151,9 @@ class Graph:
         self.ninja.build([ninja_file], "configure", implicit=watched)
         self.ninja.build(watched, "phony")
 
-    def object_of(self, source: Path) -> Path:
+    def object_of(self, source: Path, place: str = "obj") -> Path:
         inside = source.relative_to(self.folder) if source.is_relative_to(self.folder) else source
-        return self.folder / "obj" / inside.with_suffix(".o")
+        return self.folder / place / inside.with_suffix(".o")
 
     def objects(self, sources: list[Path]) -> list[Path]:
         for source in sources:
@@ -156,8 +189,10 @@ def write(folder: Path, tools: Toolchain, repeat: list[str]) -> Path:
     graph = Graph(folder, tools)
     graph.add_rules()
     sources = [path for path in sorted(SOURCES.rglob("*.c")) if not path.is_relative_to(TOOLS)]
-    products = graph.add_library(sources + graph.add_generated()) + graph.add_tools()
-    graph.ninja.build(["all"], "phony", ["headers", *products])
+    sources += graph.add_generated()
+    products = graph.add_library(sources) + graph.add_tools()
+    graph.ninja.build(["essentials"], "phony", ["headers", *products])
+    graph.ninja.build(["all"], "phony", ["essentials", *graph.add_tsan_library(sources)])
     for name, pattern in PROGRAM_FOLDERS.items():
         graph.add_programs(name, pattern)
 

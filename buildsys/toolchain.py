@@ -24,6 +24,9 @@ SANITIZERS = {
     "thread": ["-fsanitize=thread"],
 }
 
+# For the library that checks users' programs.
+TSAN_LIBRARY = ["-O1", "-fno-omit-frame-pointer", "-fsanitize=thread", "-DWEFT_WATCH_BUFFERS"]
+
 # pkg-config's name for each library, and the Debian package that has it.
 REQUIRED = {
     "hwloc": "libhwloc-dev",
@@ -53,6 +56,8 @@ class Toolchain:
     ldflags: list[str]
     libraries: list[str]
     sanitizer_flags: list[str]
+    tsan_cflags: list[str]  # empty if there is to be no library for mpicc -fsanitize=thread
+    tsan_ldflags: list[str]
     required: dict[str, str]  # the version of each library
     optional: dict[str, bool]
 
@@ -90,6 +95,10 @@ def can_build(compiler: list[str]) -> bool:
     return output_of(command, "int main(void) { return 0; }") is not None
 
 
+def has_header(compiler: list[str], header: str) -> bool:
+    return output_of([*compiler, "-fsyntax-only", "-xc", "-"], f"#include <{header}>") is not None
+
+
 def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], list[str]]:
     """Compiler and linker flags for link-time optimisation; none if the linker cannot do it."""
     lto = ["-flto"] if is_clang else ["-flto=auto"]
@@ -124,6 +133,11 @@ def find(options: argparse.Namespace) -> Toolchain:
         tuning = ["-O3", *lto]
         linker += ["-Wl,-z,defs"]
     includes = [flag for flag in library_flags(pkg_config, "--cflags") if flag.startswith("-I")]
+    with_tsan = (
+        options.tsan_library == "auto"
+        and not options.sanitize
+        and has_header([*cc, *TSAN_LIBRARY, *user_flags], "sanitizer/tsan_interface.h")
+    )
 
     return Toolchain(
         cc=cc,
@@ -133,10 +147,12 @@ def find(options: argparse.Namespace) -> Toolchain:
         ldflags=["-Wl,--as-needed", *linker, *shlex.split(options.ldflags)],
         libraries=[*library_flags(pkg_config, "--libs"), "-lm"],
         sanitizer_flags=sanitizer_flags,
+        tsan_cflags=LANGUAGE + CODE_GENERATION + TSAN_LIBRARY + includes + user_flags
+        if with_tsan
+        else [],
+        tsan_ldflags=["-Wl,--as-needed", *shlex.split(options.ldflags)],
         required={name: ask_about_library(pkg_config, "--modversion", name) for name in REQUIRED},
         optional={
-            name: output_of([*cc, *user_flags, "-E", "-xc", "-"], f"#include <{header}>")
-            is not None
-            for name, header in OPTIONAL_HEADERS.items()
+            name: has_header(cc + user_flags, header) for name, header in OPTIONAL_HEADERS.items()
         },
     )

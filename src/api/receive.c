@@ -18,8 +18,7 @@ int weft_api_irecv(void *buf, MPI_Count count, struct weft_datatype *datatype, i
                    struct weft_comm *comm, MPI_Request *request)
 {
     struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
-    *request = weft_p2p_receive(comm, &buffer, source, tag);
-    return MPI_SUCCESS;
+    return weft_p2p_start_pending(WEFT_RECEIVE, comm, &buffer, source, tag, request);
 }
 
 int weft_api_recv_init(void *buf, MPI_Count count, struct weft_datatype *datatype, int source,
@@ -97,7 +96,9 @@ int weft_api_imrecv(void *buf, MPI_Count count, struct weft_datatype *datatype,
         return weft_error(MPI_ERR_REQUEST, "%#lx is not a message", (unsigned long)*message);
     } else {
         struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
-        *request = (MPI_Request)weft_message_receive((struct weft_message *)*message, &buffer);
+        struct weft_request *receive =
+            weft_message_receive((struct weft_message *)*message, &buffer);
+        *request = weft_watch((MPI_Request)receive, &buffer, WEFT_WRITES, MPI_ANY_SOURCE);
     }
     *message = MPI_MESSAGE_NULL;
     return MPI_SUCCESS;

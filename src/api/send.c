@@ -9,15 +9,16 @@ WEFT_INLINE int start_send(enum weft_mode mode, const void *buf, MPI_Count count
                            struct weft_comm *comm, MPI_Request *request)
 {
     struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
-    return weft_p2p_start(mode, comm, &buffer, dest, tag, request);
+    return weft_p2p_start_pending(mode, comm, &buffer, dest, tag, request);
 }
 
 WEFT_INLINE int send_and_wait(enum weft_mode mode, const void *buf, MPI_Count count,
                               struct weft_datatype *datatype, int dest, int tag,
                               struct weft_comm *comm)
 {
+    struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
     MPI_Request request;
-    int code = start_send(mode, buf, count, datatype, dest, tag, comm, &request);
+    int code = weft_p2p_start(mode, comm, &buffer, dest, tag, &request);
     if (code || request == WEFT_FINISHED_SEND)
         return code;
     return weft_plain_finish((struct weft_request *)request, MPI_STATUS_IGNORE);

@@ -78,7 +78,9 @@ static MPI_Request start_exchange(struct weft_comm *comm, const struct weft_exch
 MPI_Request weft_exchange_start(struct weft_comm *comm, const struct weft_exchange_side *out,
                                 const struct weft_exchange_side *in)
 {
-    return start_exchange(comm, out, in, NULL);
+    MPI_Request request = start_exchange(comm, out, in, NULL);
+    request = weft_watch(request, &out->buffer, WEFT_READS, out->peer);
+    return weft_watch(request, &in->buffer, WEFT_WRITES, in->peer);
 }
 
 int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exchange_side *out,
@@ -92,6 +94,8 @@ int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exch
             return code;
         sent.buffer = weft_copy_fill(copy, &out->buffer);
     }
-    *handle = start_exchange(comm, &sent, in, copy);
+    MPI_Request request = start_exchange(comm, &sent, in, copy);
+    *handle = in->peer != MPI_PROC_NULL ? weft_watch(request, &in->buffer, WEFT_WRITES, in->peer)
+                                        : weft_watch(request, &out->buffer, WEFT_READS, out->peer);
     return MPI_SUCCESS;
 }

@@ -38,8 +38,8 @@ static int cancel_persistent(struct weft_operation *operation)
 static int start_persistent(struct weft_operation *operation)
 {
     struct persistent *self = persistent_of(operation);
-    int code = weft_p2p_start(self->mode, self->comm, &self->buffer, self->peer, self->tag,
-                              &self->transfer);
+    int code = weft_p2p_start_pending(self->mode, self->comm, &self->buffer, self->peer, self->tag,
+                                      &self->transfer);
     return code ? weft_error_in(self->comm->id, code, "%s", weft_error_cause()) : MPI_SUCCESS;
 }
 

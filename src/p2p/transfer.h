@@ -4,6 +4,7 @@
 #include "core/comm.h"
 #include "p2p/handle.h"
 #include "p2p/send_buffer.h"
+#include "p2p/watch.h"
 
 /* A ready send is a standard one. */
 enum weft_mode { WEFT_SEND, WEFT_SEND_SYNCHRONOUS, WEFT_SEND_BUFFERED, WEFT_RECEIVE };
@@ -43,4 +44,16 @@ WEFT_INLINE int weft_p2p_start(enum weft_mode mode, struct weft_comm *comm,
         *handle = WEFT_FINISHED_SEND;
     }
     return MPI_SUCCESS;
+}
+
+/* Likewise, for a request that the program gets. */
+WEFT_INLINE int weft_p2p_start_pending(enum weft_mode mode, struct weft_comm *comm,
+                                       const struct weft_buffer *buffer, int peer, int tag,
+                                       MPI_Request *handle)
+{
+    int code = weft_p2p_start(mode, comm, buffer, peer, tag, handle);
+    if (!code)
+        *handle =
+            weft_watch(*handle, buffer, mode == WEFT_RECEIVE ? WEFT_WRITES : WEFT_READS, peer);
+    return code;
 }

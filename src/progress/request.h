@@ -5,6 +5,7 @@
  * Its memory is still a request's, so the worst that follows is a needless wake-up (sleep.c). */
 #pragma once
 
+#include "layout/access.h"
 #include "progress/endpoint.h"
 #include "progress/index.h"
 
@@ -141,6 +142,7 @@ WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, en
     request->buffer.layout = buffer->layout;
     if (weft_unlikely(buffer->layout))
         weft_layout_retain(buffer->layout);
+    weft_buffer_declare(buffer, role == WEFT_ROLE_SEND ? WEFT_READS : WEFT_WRITES, NULL);
     return request;
 }
 
