@@ -3,12 +3,14 @@
 
 import argparse
 import contextlib
+import itertools
 import os
 import re
 import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +24,15 @@ SKIP_STATUS = 77
 USUAL_LIMIT_S = 60
 SLOW_FORM_FACTOR = 10
 SHOWN_LINES = 40
+PROGRESS_MODES = [f"WEFT_PROGRESS={mode}" for mode in ("cooperative", "dedicated", "manual")]
+
+# These replace the caller's, so that no suppression applies, and a report ends the run at once.
+SANITIZER_OPTIONS = {
+    "TSAN_OPTIONS": "halt_on_error=1",
+    "ASAN_OPTIONS": "detect_leaks=1:detect_stack_use_after_return=1",
+    "LSAN_OPTIONS": "",
+    "UBSAN_OPTIONS": "print_stacktrace=1",
+}
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,18 @@ def read_header(source: Path) -> dict[str, str]:
     return dict(re.findall(pattern, source.read_text(), re.MULTILINE))
 
 
-def plan(source: Path, build: Build, build_errors: str) -> list[Run]:
+def in_every_mode(groups: list[list[str]], full: bool) -> list[list[str]]:
+    """Each group in each progress mode; in the short form, each group and each mode once."""
+    own = [group for group in groups if any(word.startswith("WEFT_PROGRESS=") for word in group)]
+    rest = [group for group in groups if group not in own]
+    pairs = list(itertools.product(rest, PROGRESS_MODES))
+    if not full:
+        turns = zip(itertools.cycle(rest), itertools.cycle(PROGRESS_MODES))
+        pairs = list(itertools.islice(turns, max(len(rest), len(PROGRESS_MODES))))
+    return [[*group, mode] for group, mode in pairs] + own
+
+
+def plan(source: Path, build: Build, build_errors: str, options: argparse.Namespace) -> list[Run]:
     """One run for each number of ranks and each group of settings."""
     name, header = name_of(source), read_header(source)
     if source.suffix in INTERPRETERS:
@@ -96,6 +118,8 @@ def plan(source: Path, build: Build, build_errors: str) -> list[Run]:
 
     variants = filter(None, header.get("also with", "").split(";"))
     groups = [text.split() for text in ["", *variants]]
+    if options.all_modes and source.suffix == ".c":
+        groups = in_every_mode(groups, options.full)
     return [
         Run(
             " ".join([label, *group]),
@@ -155,6 +179,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("patterns", nargs="*", help="only names that match one")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to test")
     parser.add_argument("--full", action="store_true", help="run the tests at full size")
+    parser.add_argument("--all-modes", action="store_true", help="run in each progress mode")
+    parser.add_argument("--stop", action="store_true", help="start nothing after a failure")
     parser.add_argument("--jobs", "-j", type=int, default=1, help="how many to run at once")
     parser.add_argument("--verbose", "-v", action="store_true", help="show all output")
     return parser.parse_args()
@@ -168,7 +194,8 @@ def main() -> None:
         sys.exit("run.py: no test has such a name")
     if not build.ninja_file.exists():
         sys.exit(f"run.py: {options.build} is not configured; run ./configure.py")
-    if errors := build.make([]):
+    has_scripts = any(source.suffix in INTERPRETERS for source in sources)
+    if errors := build.make(["all" if has_scripts else "essentials"]):
         print(f"{errors}0 passed, 1 failed, 0 skipped")
         sys.exit(1)
 
@@ -177,11 +204,12 @@ def main() -> None:
     runs = []
     for source in sources:
         errors = build.make([targets[source]]) if some_broken and source in targets else ""
-        runs += plan(source, build, errors)
+        runs += plan(source, build, errors, options)
 
     forms = {"TEST_FULL": options.full, "TEST_INSTRUMENTED": build.is_instrumented()}
     environment = {
         **os.environ,
+        **SANITIZER_OPTIONS,
         **{name: "1" for name, applies in forms.items() if applies},
         "TEST_BUILD": str(build.folder),
         "PYTHONPATH": str(TESTS / "support"),
@@ -190,9 +218,18 @@ def main() -> None:
     patience = SLOW_FORM_FACTOR if any(forms.values()) else 1
 
     verdicts: Counter[str] = Counter()
+    failed = threading.Event()
+
+    def attempt(run: Run) -> Result:
+        if options.stop and failed.is_set():
+            return Result("skip", "")
+        result = execute(run, environment, patience)
+        if result.verdict == "FAIL":
+            failed.set()
+        return result
+
     with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
-        results = pool.map(lambda run: execute(run, environment, patience), runs)
-        for run, result in zip(runs, results, strict=True):
+        for run, result in zip(runs, pool.map(attempt, runs), strict=True):
             show(run, result, options.verbose)
             verdicts[result.verdict] += 1
     print(f"{verdicts['pass']} passed, {verdicts['FAIL']} failed, {verdicts['skip']} skipped")

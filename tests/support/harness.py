@@ -18,6 +18,7 @@ MPICC, MPICXX, MPIEXEC, WEFT_INFO = (
 )
 FULL = "TEST_FULL" in os.environ
 INSTRUMENTED = "TEST_INSTRUMENTED" in os.environ
+SKIP = 77  # the exit status of a test that cannot run
 
 Word = str | Path | int
 
