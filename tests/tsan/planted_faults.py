@@ -23,8 +23,11 @@ RACE = "WARNING: ThreadSanitizer: data race"
 def copy_of_tree():
     """With the build, and the times of its files, so that ninja redoes only what changes."""
     tree = Path("tree").resolve()
-    for name in "buildsys", "scripts", "include", "src", "tests", "examples", "bench", BUILD.name:
+    for name in "buildsys", "scripts", "include", "src", "tests", "examples", "bench":
         shutil.copytree(ROOT / name, tree / name, symlinks=True)
+    # The programs that are already built would load the original library.
+    programs = shutil.ignore_patterns("tests", "examples", "bench")
+    shutil.copytree(BUILD, tree / BUILD.name, symlinks=True, ignore=programs)
     shutil.copy2(ROOT / "configure.py", tree)
     return tree
 
