@@ -12,7 +12,7 @@ static void exchange(int first)
 {
     MPI_Request req[BATCH];
     int out[BATCH], n = 0, got;
-    for (int i = first; i < COMMS; i += STRIDE, n++) {
+    for (int i = first; i < scaled(COMMS); i += STRIDE, n++) {
         out[n] = i;
         MPI_Isend(&out[n], 1, MPI_INT, 1 - rank, 0, comm[i], &req[n]);
     }
@@ -29,12 +29,12 @@ int main(void)
     int made = 0;
     start(2);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    while (made < COMMS && MPI_Comm_dup(WORLD, &comm[made]) == MPI_SUCCESS)
+    while (made < scaled(COMMS) && MPI_Comm_dup(WORLD, &comm[made]) == MPI_SUCCESS)
         MPI_Comm_set_errhandler(comm[made++], MPI_ERRORS_ARE_FATAL);
-    CHECK(made == COMMS);
+    CHECK(made == scaled(COMMS));
     for (int first = 0; first < STRIDE; first++)
         exchange(first);
-    for (int i = 0; i < COMMS; i++)
+    for (int i = 0; i < scaled(COMMS); i++)
         CHECK(MPI_Comm_free(&comm[i]) == MPI_SUCCESS);
     return finish();
 }

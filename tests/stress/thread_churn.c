@@ -31,9 +31,9 @@ static void churn(int threads)
 int main(void)
 {
     start(2);
-    churn(WARM_UP);
+    churn(scaled(WARM_UP));
     double before = peak_mib();
-    churn(THREADS);
+    churn(scaled(THREADS));
     double growth = peak_mib() - before;
     DEMAND(growth < 2, "%d threads left %.1f MiB behind", THREADS, growth);
     return finish();

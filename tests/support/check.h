@@ -33,6 +33,12 @@ __attribute__((constructor)) static void read_test_form(void)
     native = getenv("TEST_INSTRUMENTED") == NULL;
 }
 
+/* Of a test's short form: a sanitizer makes each round many times slower. */
+static inline int scaled(int rounds)
+{
+    return native || full ? rounds : (rounds + 3) / 4;
+}
+
 _Noreturn static inline void check_failed(const char *file, int line, const char *condition)
 {
     fprintf(stderr, "WRONG on rank %d: %s:%d: %s\n", rank, file, line, condition);
