@@ -1,4 +1,5 @@
-/* The table of contexts. Look-ups take no lock; making and destroying share a mutex.
+/* The tables of contexts, one for each home. Look-ups take no lock; making and destroying share a
+ * mutex.
  *
  * A destroyed context is departing: it still routes the operations that are under way. Once it has
  * nothing left to route it leaves the table, inside its home's receive guard, and is freed after a
@@ -16,17 +17,17 @@
 enum {
     SERIAL_SHIFT = 7,
     PROCESS_SHIFT = 44,
-    FIRST_CAPACITY = 64,
+    FIRST_CAPACITY = 2,
     DEPARTURES_TRIED = 3,
     FREED_AT_ONCE = 256,
 };
 
 static struct {
-    struct cds_lfht *table;
+    struct cds_lfht *tables[WEFT_LANES];
     _Atomic uint64_t ids_drawn;
 
     _Alignas(2 * WEFT_CACHE_LINE) pthread_mutex_t lock;
-    size_t count, capacity;
+    size_t counts[WEFT_LANES], capacities[WEFT_LANES];
     struct weft_link *departing, *departed;
     size_t departed_count;
 } contexts = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -53,18 +54,19 @@ struct weft_context *weft_context_create(uint64_t id, int rank, const int *proce
     struct weft_context *context = weft_allocate_lines(sizeof *context);
     context->key = (struct weft_key){.context = id, .source = rank};
     context->processes = processes;
-    context->home = &weft_lanes[weft_home_of(id)];
+    unsigned home = weft_home_of(id);
+    context->home = &weft_lanes[home];
     context->entry.key = id;
     atomic_init(&context->owner, owner);
     weft_widen_init(context);
 
     pthread_mutex_lock(&contexts.lock);
-    if (++contexts.count > contexts.capacity) {
-        contexts.capacity *= 4;
-        weft_table_reserve(contexts.table, contexts.capacity);
+    if (++contexts.counts[home] > contexts.capacities[home]) {
+        contexts.capacities[home] *= 4;
+        weft_table_reserve(contexts.tables[home], contexts.capacities[home]);
     }
     weft_table_enter();
-    weft_table_add(contexts.table, &context->entry);
+    weft_table_add(contexts.tables[home], &context->entry);
     weft_table_leave();
     pthread_mutex_unlock(&contexts.lock);
     return context;
@@ -72,7 +74,7 @@ struct weft_context *weft_context_create(uint64_t id, int rank, const int *proce
 
 struct weft_context *weft_context_find(uint64_t id)
 {
-    return context_of(weft_table_find(contexts.table, id));
+    return context_of(weft_table_find(contexts.tables[weft_home_of(id)], id));
 }
 
 struct weft_context *weft_context_find_at_home(struct weft_receive_half *home, uint64_t id)
@@ -104,8 +106,9 @@ static bool try_to_remove(struct weft_endpoint *self, struct weft_context *conte
     if (idle) {
         home->recent = NULL;
         weft_table_enter();
-        weft_table_remove(contexts.table, &context->entry);
+        weft_table_remove(contexts.tables[weft_lane_number(home)], &context->entry);
         weft_table_leave();
+        contexts.counts[weft_lane_number(home)]--;
     }
     weft_guard_leave(self, &home->guard);
     return idle;
@@ -130,7 +133,6 @@ void weft_context_destroy(struct weft_context *context)
         bool removed = try_to_remove(weft_self(), context_of_departure(oldest));
         weft_chain_remove(&contexts.departing, oldest);
         weft_chain_append(removed ? &contexts.departed : &contexts.departing, oldest);
-        contexts.count -= removed;
         contexts.departed_count += removed;
     }
     if (contexts.departed_count >= FREED_AT_ONCE) {
@@ -142,8 +144,10 @@ void weft_context_destroy(struct weft_context *context)
 
 void weft_contexts_start(void)
 {
-    contexts.capacity = FIRST_CAPACITY;
-    contexts.table = weft_table_create(contexts.capacity);
+    for (unsigned home = 0; home < WEFT_LANES; home++) {
+        contexts.capacities[home] = FIRST_CAPACITY;
+        contexts.tables[home] = weft_table_create(FIRST_CAPACITY);
+    }
 }
 
 static void dispose(struct weft_table_entry *entry)
@@ -153,6 +157,7 @@ static void dispose(struct weft_table_entry *entry)
 
 void weft_contexts_stop(void)
 {
-    weft_table_destroy(contexts.table, dispose);
+    for (unsigned home = 0; home < WEFT_LANES; home++)
+        weft_table_destroy(contexts.tables[home], dispose);
     free_departed();
 }

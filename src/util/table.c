@@ -4,6 +4,9 @@
 #include "util/fatal.h"
 #include "util/sanitizer.h"
 
+/* liburcu starts threads to grow a table past this. */
+enum { MOST_BUCKETS = 8192 };
+
 /* Stands, for ThreadSanitizer, for the order between a reader's leave and a grace period's end. */
 static char grace_period;
 
@@ -29,7 +32,7 @@ static int has_key(struct cds_lfht_node *node, const void *key)
 static unsigned long buckets_for(size_t capacity)
 {
     unsigned long buckets = 1;
-    while (buckets < capacity)
+    while (buckets < weft_min(capacity, MOST_BUCKETS))
         buckets *= 2;
     return buckets;
 }

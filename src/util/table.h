@@ -2,7 +2,8 @@
  *
  * Finding, adding and removing never block, and happen between weft_table_enter() and _leave().
  * An object that was found stays allocated until that leave. A removed object may be freed after
- * weft_table_await_readers(). Nothing here keeps a thread of its own. */
+ * weft_table_await_readers(). Nothing here starts a thread; the price is that a table stops growing
+ * at 8,192 buckets, so more entries than that should be shared among several. */
 #pragma once
 
 #include <stddef.h>
