@@ -1,9 +1,12 @@
 #include "progress/threads.h"
 
+#include "launch/job.h"
 #include "progress/lane.h"
+#include "progress/placement.h"
 #include "util/fatal.h"
 #include "util/settings.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -37,24 +40,51 @@ static void *run(void *argument)
     return NULL;
 }
 
+static void start(unsigned index, int cpu)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    if (cpu != WEFT_NO_CPU) {
+        cpu_set_t cpus;
+        CPU_ZERO(&cpus);
+        CPU_SET(cpu, &cpus);
+        pthread_attr_setaffinity_np(&attributes, sizeof cpus, &cpus);
+    }
+    threads[index].index = index;
+    int error = pthread_create(&threads[index].id, &attributes, run, &threads[index]);
+    pthread_attr_destroy(&attributes);
+    if (error == EINVAL && cpu != WEFT_NO_CPU)
+        weft_fatal("the system refuses to run a progress thread on CPU %d (see WEFT_PROGRESS_CPUS)",
+                   cpu);
+    if (error)
+        weft_fatal("cannot start a progress thread: %s (WEFT_PROGRESS=manual needs none)",
+                   strerror(error));
+}
+
+static void warn_if_given(bool given, const char *name)
+{
+    if (given && weft_job.rank == 0)
+        dprintf(STDERR_FILENO, "weft: ignoring %s, since WEFT_PROGRESS is not dedicated\n", name);
+}
+
 void weft_progress_threads_start(void)
 {
-    if (weft_settings.progress == WEFT_PROGRESS_MANUAL)
-        return;
-    bool dedicated = weft_settings.progress == WEFT_PROGRESS_DEDICATED;
-    thread_count = dedicated ? (unsigned)weft_settings.progress_threads : 1;
+    int cpus[WEFT_LANES] = {WEFT_NO_CPU};
+    if (weft_settings.progress == WEFT_PROGRESS_DEDICATED) {
+        thread_count = (unsigned)weft_settings.progress_threads;
+        weft_place_pollers(cpus, (int)thread_count);
+    } else {
+        thread_count = weft_settings.progress == WEFT_PROGRESS_COOPERATIVE;
+        warn_if_given(weft_settings.progress_threads > 1, "WEFT_PROGRESS_THREADS");
+        warn_if_given(CPU_COUNT(&weft_settings.progress_cpus) > 0, "WEFT_PROGRESS_CPUS");
+    }
 
     /* The threads inherit a full mask, so signals go to the program's own. */
     sigset_t all, former;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &former);
-    for (unsigned index = 0; index < thread_count; index++) {
-        threads[index].index = index;
-        int error = pthread_create(&threads[index].id, NULL, run, &threads[index]);
-        if (error)
-            weft_fatal("cannot start a progress thread: %s (WEFT_PROGRESS=manual needs none)",
-                       strerror(error));
-    }
+    for (unsigned index = 0; index < thread_count; index++)
+        start(index, cpus[index]);
     pthread_sigmask(SIG_SETMASK, &former, NULL);
 }
 

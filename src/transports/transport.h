@@ -5,6 +5,8 @@
 
 #include "transports/record.h"
 
+#include <sched.h>
+
 enum { WEFT_LANES = 53 };
 
 /* How many stamped messages one lane has accepted for one process. The sender counts a message
@@ -68,6 +70,9 @@ struct weft_transport {
 
     /* Tells a process that something here depends on it; `urgent`, that a thread is waiting. */
     void (*page)(int process, bool urgent);
+
+    /* The CPUs that a process of this node was bound to when it started; NULL until it has. */
+    const cpu_set_t *(*binding)(int process);
 };
 
 extern const struct weft_transport weft_shm_transport;

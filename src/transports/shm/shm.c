@@ -31,6 +31,13 @@ size_t weft_shm_link_capacity(void)
     return weft_job.size <= 16 ? 512 << 10 : weft_job.size <= 64 ? 256 << 10 : 64 << 10;
 }
 
+static const cpu_set_t *binding(int process)
+{
+    const struct weft_mailbox *mailbox = weft_shm_mailbox(process);
+    /* Acquire: pairs with start(). */
+    return atomic_load_explicit(&mailbox->started, memory_order_acquire) ? &mailbox->binding : NULL;
+}
+
 static void start(struct weft_transport_limits *limits)
 {
     uint64_t size = (uint64_t)weft_job.size;
@@ -40,6 +47,9 @@ static void start(struct weft_transport_limits *limits)
     weft_arena_open(weft_job.shared_file, (size + size * size) * WEFT_PAGE);
     weft_single_copy_start();
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);
+    sched_getaffinity(0, sizeof mailbox->binding, &mailbox->binding);
+    /* Release: pairs with binding(). */
+    atomic_store_explicit(&mailbox->started, true, memory_order_release);
     *limits = (struct weft_transport_limits){
         .largest_payload = weft_min(32 << 10, weft_shm_link_capacity() / 8),
         .bell = &mailbox->bell,
@@ -68,4 +78,5 @@ const struct weft_transport weft_shm_transport = {
     .fetch = weft_single_copy_fetch,
     .assist = weft_single_copy_assist,
     .page = weft_shm_page,
+    .binding = binding,
 };

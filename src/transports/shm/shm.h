@@ -26,6 +26,8 @@ struct weft_mailbox {
     uint64_t identity;         /* a random number ... */
     uint64_t identity_address; /* ... and where the process keeps it in private memory */
     struct weft_shared_copy copies[8];
+    cpu_set_t binding;
+    _Atomic bool started;
 };
 
 struct weft_mailbox *weft_shm_mailbox(int process);
