@@ -5,9 +5,12 @@
 
 #include "core/text.h"
 #include "launch/job.h"
+#include "progress/stall_report.h"
 #include "util/fatal.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define FATAL (&weft_predefined_errhandlers[WEFT_ERRORS_ARE_FATAL])
@@ -37,8 +40,8 @@ static void close_comm(struct weft_comm *comm)
 {
     weft_context_destroy(comm->internal);
     weft_context_destroy(comm->context);
-    weft_group_release(comm->group);
     weft_comm_set_errhandler(comm, FATAL);
+    weft_group_release(comm->group);
     free(comm->name);
     comm->name = NULL;
     /* Relaxed: no other thread has the communicator any more. */
@@ -53,8 +56,27 @@ static struct weft_group *consecutive_processes(int first, int size)
     return weft_group_create(processes, size);
 }
 
+/* The id is the same on every rank, and tells unnamed communicators apart. */
+static struct weft_context_label label_context(uint64_t id, int process)
+{
+    struct weft_context_label label = {.rank = MPI_UNDEFINED};
+    id &= ~(uint64_t)WEFT_CONTEXT_INTERNAL;
+    pthread_mutex_lock(&lock);
+    const struct weft_comm *comm = weft_context_find_owner(id);
+    if (comm && comm->name && comm->name[0])
+        snprintf(label.name, sizeof label.name, "%s", comm->name);
+    else
+        snprintf(label.name, sizeof label.name, "%s communicator %#" PRIx64,
+                 comm ? "unnamed" : "freed or future", id);
+    if (comm && process != WEFT_NO_PROCESS)
+        label.rank = weft_group_find(comm->group, process);
+    pthread_mutex_unlock(&lock);
+    return label;
+}
+
 void weft_comms_start(void)
 {
+    weft_context_labeller = label_context;
     open_comm(weft_comm_world, consecutive_processes(0, weft_job.size), WEFT_CONTEXT_WORLD);
     open_comm(weft_comm_self, consecutive_processes(weft_job.rank, 1), WEFT_CONTEXT_SELF);
     weft_comm_set_name(weft_comm_world, "MPI_COMM_WORLD");

@@ -1,6 +1,7 @@
 #include "p2p/handle.h"
 
 #include "core/error.h"
+#include "progress/stall.h"
 #include "util/fatal.h"
 
 #include <sched.h>
@@ -130,6 +131,7 @@ static void poll_patiently(const struct weft_request *request, size_t round)
 
 static int wait_any_using(int count, const MPI_Request handles[], struct weft_request *awaited[])
 {
+    struct weft_stall_timer timer __attribute__((cleanup(weft_stall_end))) = {0};
     for (size_t round = 0;; round++) {
         size_t named = 0;
         bool must_poll = false;
@@ -143,12 +145,14 @@ static int wait_any_using(int count, const MPI_Request handles[], struct weft_re
             else
                 must_poll = true;
         }
-        if (must_poll)
+        if (must_poll) {
+            weft_stall_check(&timer, awaited, named);
             poll_patiently(named ? awaited[round % named] : NULL, round);
-        else if (named == 1)
+        } else if (named == 1) {
             weft_request_wait(awaited[0]);
-        else
+        } else {
             weft_request_wait_any(awaited, named);
+        }
     }
 }
 

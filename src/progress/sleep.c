@@ -6,7 +6,8 @@
  *
  * One sleeper is the watcher. It sleeps on the process's bell, and serves the lanes that no waking
  * thread attends to. The others sleep on their own alarms. A sleeper that leaves and finds no
- * watcher wakes another, to take the post.
+ * watcher wakes another, to take the post. In case the watcher has been stopped, the others poll
+ * once after each long sleep.
  *
  * Each side writes (a push, `watcher`, `asleep`) and then reads what the other writes, and all of
  * that is sequentially consistent, so no wake-up is lost. A sleeper reads its futex word before it
@@ -49,6 +50,7 @@ struct sleep {
     struct weft_endpoint *self;
     struct weft_request *const *requests;
     size_t count;
+    int64_t deadline;
     int64_t unsure_until; /* zero once the completion queue tells all */
 };
 
@@ -61,7 +63,14 @@ static bool is_over(struct sleep *sleep)
             if (sleep->requests[index] && weft_request_done(sleep->requests[index]))
                 return true;
     }
-    return !weft_stack_empty(&sleep->self->completions);
+    return !weft_stack_empty(&sleep->self->completions) || weft_nanoseconds() >= sleep->deadline;
+}
+
+static void rest(const struct sleep *sleep, _Atomic uint32_t *word, uint32_t seen, int64_t limit)
+{
+    int64_t left = sleep->deadline - weft_nanoseconds();
+    if (left > 0)
+        weft_futex_wait(word, seen, left < limit ? left : limit);
 }
 
 /* Returns after it has done work, since more is likely to follow. */
@@ -85,7 +94,7 @@ static void watch(struct sleep *sleep)
             limit = NAP;
         else if (newly_armed || sleep->unsure_until)
             limit = FIRST_SLEEP;
-        weft_futex_wait(&bell->chimes, chimes, limit);
+        rest(sleep, &bell->chimes, chimes, limit);
     }
     atomic_store(&bell->armed, 0);
     self->watching = false;
@@ -116,21 +125,25 @@ static void doze(struct sleep *sleep)
             break;
         }
         weft_race_window();
-        weft_futex_wait(&self->alarm, alarm, sleep->unsure_until ? FIRST_SLEEP : LONG_SLEEP);
+        int64_t began = weft_nanoseconds();
+        rest(sleep, &self->alarm, alarm, sleep->unsure_until ? FIRST_SLEEP : LONG_SLEEP);
+        if (weft_nanoseconds() - began >= LONG_SLEEP && weft_poll_lanes(self, WEFT_ALL_LANES))
+            break;
     }
     atomic_store(&self->asleep, false);
     if (!atomic_load(&watcher))
         find_watcher();
 }
 
-void weft_sleep_on(struct weft_endpoint *self, struct weft_request *const *requests, size_t count)
+void weft_sleep_on(struct weft_endpoint *self, struct weft_request *const *requests, size_t count,
+                   int64_t deadline)
 {
     /* Counts the pushes that may come. A request that is listed twice is subscribed once. */
     size_t owed = 0;
     for (size_t index = 0; index < count; index++)
         owed += requests[index] && !atomic_exchange(&requests[index]->sleeper, self);
     weft_guards_disown(self);
-    doze(&(struct sleep){self, requests, count, weft_nanoseconds() + FIRST_SLEEP});
+    doze(&(struct sleep){self, requests, count, deadline, weft_nanoseconds() + FIRST_SLEEP});
 
     for (size_t index = 0; index < count; index++)
         owed -= requests[index] && atomic_exchange(&requests[index]->sleeper, NULL);

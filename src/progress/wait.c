@@ -8,6 +8,7 @@
 #include "progress/peer.h"
 #include "progress/poll.h"
 #include "progress/sleep.h"
+#include "progress/stall.h"
 
 #include <sched.h>
 
@@ -67,8 +68,8 @@ static bool is_in_mid_transfer(struct awaited awaited, int64_t idle)
 }
 
 struct pace {
-    int64_t began;     /* zero before the first look at the clock */
-    int64_t spun_from; /* the start of this spell of spinning */
+    struct weft_stall_timer timer; /* `began` is zero before the first look at the clock */
+    int64_t spun_from;             /* the start of this spell of spinning */
     int64_t idle_from;
     int yields; /* since it was last of use */
     bool paged; /* likewise */
@@ -79,10 +80,12 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
                                     struct pace *pace, bool worked)
 {
     int64_t now = weft_nanoseconds();
-    if (!pace->began) {
-        pace->began = pace->spun_from = pace->idle_from = now;
+    if (!pace->timer.began) {
+        pace->timer = (struct weft_stall_timer){.began = now};
+        pace->spun_from = pace->idle_from = now;
         return;
     }
+    int64_t next_check = weft_stall_check(&pace->timer, awaited.requests, awaited.count);
     if (weft_poll_sweep(self) || worked) {
         pace->idle_from = now;
         pace->yields = 0;
@@ -97,7 +100,7 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         is_in_mid_transfer(awaited, now - pace->idle_from))
         return;
     if (pace->yields >= YIELDS_BEFORE_SLEEP && now - pace->idle_from > AWAKE_TIME) {
-        weft_sleep_on(self, awaited.requests, awaited.count);
+        weft_sleep_on(self, awaited.requests, awaited.count, next_check);
     } else {
         weft_guards_disown(self);
         sched_yield();
@@ -106,10 +109,11 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
     pace->spun_from = weft_nanoseconds();
 }
 
-static WEFT_NOINLINE void learn(struct weft_endpoint *self, const struct pace *pace)
+static WEFT_NOINLINE void end_pacing(struct weft_endpoint *self, const struct pace *pace)
 {
+    weft_stall_end(&pace->timer);
     int64_t spin = self->spin_nanoseconds;
-    spin = weft_nanoseconds() - pace->began < QUICK_WAIT ? 2 * spin : spin / 2;
+    spin = weft_nanoseconds() - pace->timer.began < QUICK_WAIT ? 2 * spin : spin / 2;
     self->spin_nanoseconds = spin < LEAST_SPIN ? LEAST_SPIN : spin > MOST_SPIN ? MOST_SPIN : spin;
 }
 
@@ -118,7 +122,7 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     struct weft_endpoint *self = weft_self();
     weft_habit_begin_wait(&self->habit);
     struct pace pace;
-    pace.began = 0;
+    pace.timer.began = 0;
     pace.yields = 0;
     pace.paged = false;
     bool worked = false;
@@ -139,8 +143,8 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
         }
     }
     weft_habit_end_wait(&self->habit);
-    if (pace.began)
-        learn(self, &pace);
+    if (pace.timer.began)
+        end_pacing(self, &pace);
     return done;
 }
 
