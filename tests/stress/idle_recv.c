@@ -1,8 +1,10 @@
 /* ranks: 2 */
 /* also with: WEFT_SPREAD=always */
 /* Beyond the standard: a rank blocked in MPI_Recv, and one asleep outside MPI, each use
- * under a tenth of a core, library threads included; the blocked one still answers within 0.1 s. */
+ * under a tenth of a core, library threads included, unless those are dedicated to polling; the
+ * blocked one still answers within 0.1 s. */
 #include "check.h"
+#include "mode.h"
 
 int main(void)
 {
@@ -25,6 +27,7 @@ int main(void)
     }
     cpu += seconds(CLOCK_PROCESS_CPUTIME_ID);
     CHECK(value == 42);
-    DEMAND(cpu < 0.1 * idle_ms / 1000, "%.2f s of CPU while %s", cpu, rank ? "blocked" : "asleep");
+    DEMAND(progress_is("dedicated") || cpu < 0.1 * idle_ms / 1000, "%.2f s of CPU while %s", cpu,
+           rank ? "blocked" : "asleep");
     return finish();
 }

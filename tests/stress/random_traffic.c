@@ -7,7 +7,8 @@
  * A round runs several streams at once, each on tags of its own or a communicator of its own. On
  * every rank a stream has a few strands of sends and one sequence of receives, probes and cancels,
  * each run by a relay of threads. The seed fixes every send, so a receiver knows what is due. It
- * does not fix the timing, so a failure may take several runs to come back. */
+ * does not fix the timing, so a failure may take several runs to come back. A SEED of 0 stands for
+ * a fresh one. A run of a minute or more is a soak, which also demands that memory stays flat. */
 #include "check.h"
 #include "order_model.h"
 #include "relay.h"
@@ -473,6 +474,50 @@ static long run_round(struct venue venues[], uint64_t *random)
     return received;
 }
 
+/* ---- Soaking. Pools and links grow to their largest need early on, but a leak never stops. ----
+ */
+
+enum { SOAK_SECONDS = 60, PERIODS = 10 };
+
+static struct period {
+    double total_mib;
+    int samples;
+} periods[PERIODS];
+
+static double resident_mib(void)
+{
+    char line[128], *rest;
+    FILE *file = fopen("/proc/self/statm", "r");
+    CHECK(file && fgets(line, sizeof line, file));
+    fclose(file);
+    strtol(line, &rest, 10); /* the size of the address space */
+    return strtod(rest, NULL) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
+}
+
+static void sample_memory(double fraction_of_run)
+{
+    struct period *period =
+        &periods[fraction_of_run < 1 ? (int)(fraction_of_run * PERIODS) : PERIODS - 1];
+    period->total_mib += resident_mib();
+    period->samples++;
+}
+
+static double mean_mib(int period)
+{
+    return periods[period].total_mib / periods[period].samples;
+}
+
+static void judge_memory(void)
+{
+    printf("rank %d: mean resident MiB in each tenth of the run:", rank);
+    for (int period = 0; period < PERIODS; period++)
+        printf(" %.1f", mean_mib(period));
+    printf("\n");
+    double halfway = mean_mib(PERIODS / 2 - 1), last = mean_mib(PERIODS - 1);
+    DEMAND(last < 1.1 * halfway + 2, "memory grew from %.1f MiB halfway to %.1f MiB; %s", halfway,
+           last, provenance);
+}
+
 static void report_stall(int signal_number)
 {
     (void)signal_number;
@@ -487,9 +532,10 @@ int main(int argc, char **argv)
 {
     start(ANY_SIZE);
     CHECK(size <= MOST_RANKS);
-    uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 0) : (uint64_t)(now() * 1e6);
-    double duration = full ? 5 : 0.5;
-    double end = now() + (argc > 2 ? strtod(argv[2], NULL) : duration);
+    uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 0) : 0;
+    seed = seed ? seed : (uint64_t)(now() * 1e6);
+    double began = now(), duration = full ? 5 : 0.5;
+    duration = argc > 2 ? strtod(argv[2], NULL) : duration;
     MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, WORLD);
     if (rank == 0) /* now, in case of a crash */
         fprintf(stderr, "seed %llu\n", (unsigned long long)seed);
@@ -508,9 +554,12 @@ int main(int argc, char **argv)
                  (unsigned long long)seed, size, round);
         alarm(STALL_SECONDS);
         received += run_round(venues, &random);
-        more = now() < end;
+        sample_memory((now() - began) / duration);
+        more = now() - began < duration;
         MPI_Allreduce(MPI_IN_PLACE, &more, 1, MPI_INT, MPI_MIN, WORLD);
     }
+    if (duration >= SOAK_SECONDS)
+        judge_memory();
     if (rank == 0)
         printf("%d rounds; rank 0 judged %ld messages\n", round, received);
     for (int v = 0; v < COMMS; v++)

@@ -1,10 +1,13 @@
 /* ranks: 2 */
 /* also with: WEFT_SPREAD=always; WEFT_SPREAD=always WEFT_CLOCK=counter */
 /* Thousands of short-lived threads each exchange a few messages and exit. Beyond the standard:
- * after a warm-up, resident memory grows by less than 2 MiB (about 400 bytes a thread). */
+ * resident memory grows by less than 400 bytes a thread. A leak would show in every stretch of the
+ * run, whereas the links that spreading adds, whenever it comes, show in two at most. */
 #include "check.h"
 
-enum { WARM_UP = 500, THREADS = 5000, MESSAGES = 3, MEDIUM = 2000 };
+#include <math.h>
+
+enum { STRETCHES = 4, THREADS = 2000, MESSAGES = 3, MEDIUM = 2000 };
 static int serial;
 
 static void visitor(int id)
@@ -31,10 +34,12 @@ static void churn(int threads)
 int main(void)
 {
     start(2);
-    churn(scaled(WARM_UP));
-    double before = peak_mib();
-    churn(scaled(THREADS));
-    double growth = peak_mib() - before;
-    DEMAND(growth < 2, "%d threads left %.1f MiB behind", THREADS, growth);
+    double least = INFINITY;
+    for (int stretch = 0; stretch < (native ? STRETCHES : 1); stretch++) {
+        double before = peak_mib();
+        churn(THREADS);
+        least = fmin(least, peak_mib() - before);
+    }
+    DEMAND(least < 0.75, "%d threads left %.1f MiB behind", THREADS, least);
     return finish();
 }
