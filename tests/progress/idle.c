@@ -1,0 +1,58 @@
+/* ranks: 2 */
+/* also with: WEFT_PROGRESS=manual; WEFT_SPREAD=always WEFT_STALL_REPORT=1000 */
+/* Once its traffic has ended, a job falls quiet: neither the library's thread nor threads that are
+ * blocked in MPI keep waking up. */
+#include "check.h"
+#include "stress/mode.h"
+
+enum { WAITERS = 3, LARGE = 1 << 18, WINDOW_MS = 300, WINDOWS = 20 };
+
+/* The window's own sleep, a look each second by every waiter, and one to spare for each. */
+enum { MOST_SWITCHES = 2 * (1 + WAITERS) };
+
+static long switches(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static bool falls_quiet(void)
+{
+    for (int window = 0; window < WINDOWS; window++) {
+        long before = switches();
+        double cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
+        sleep_ms(WINDOW_MS);
+        if (switches() - before <= MOST_SWITCHES && seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu < 0.01)
+            return true;
+    }
+    return false;
+}
+
+static bool quiet;
+
+static void role(int id)
+{
+    if (id < WAITERS) {
+        MPI_Recv(NULL, 0, MPI_INT, rank, 1 + id, WORLD, MPI_STATUS_IGNORE);
+        return;
+    }
+    quiet = !native || falls_quiet();
+    for (int waiter = 0; waiter < WAITERS; waiter++)
+        MPI_Send(NULL, 0, MPI_INT, rank, 1 + waiter, WORLD);
+}
+
+int main(void)
+{
+    if (progress_is("dedicated"))
+        return SKIP; /* its threads poll all the time */
+    start(2);
+    static int out[LARGE], in[LARGE];
+    MPI_Sendrecv(ramp(out, LARGE, rank), LARGE, MPI_INT, 1 - rank, 0, in, LARGE, MPI_INT, 1 - rank,
+                 0, WORLD, MPI_STATUS_IGNORE);
+    CHECK(is_ramp(in, LARGE, 1 - rank));
+    DEMAND(falls_quiet(), "outside MPI, the rank keeps waking");
+    run_threads(WAITERS + 1, role);
+    DEMAND(quiet, "blocked in MPI, the rank keeps waking");
+    return finish();
+}
