@@ -5,6 +5,7 @@
 #include "progress/unmatched.h"
 #include "util/settings.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -122,8 +123,11 @@ void weft_stall_report(const struct weft_waiter *waiters, size_t count)
     int64_t now = weft_nanoseconds();
     for (size_t index = 0; index < count; index++)
         print_waiter(out, &waiters[index], now);
-    /* Whole, and not through stderr's lock, which a stuck thread may hold. */
+    /* One report at a time, but not under stderr's own lock, which a stuck thread may hold. */
+    static pthread_mutex_t printing = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&printing);
     if (fclose(out) == 0)
         dprintf(STDERR_FILENO, "%s", text);
+    pthread_mutex_unlock(&printing);
     free(text);
 }

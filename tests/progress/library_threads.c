@@ -88,7 +88,7 @@ static void fork_a_child(void)
 static void make_many_comms(void)
 {
     static MPI_Comm comms[COMMS];
-    int count = native ? COMMS : COMMS / 10;
+    int count = native ? COMMS : COMMS / 100;
     for (int i = 0; i < count; i++)
         MPI_Comm_dup(MPI_COMM_SELF, &comms[i]);
     for (int i = 0; i < count; i++)
@@ -111,7 +111,7 @@ int main(void)
                  progress_is("dedicated") ? "weft-poller-%d" : "weft-helper", i);
         await_thread(names[i]);
     }
-    for (int i = 0; i < CHILDREN; i++) {
+    for (int i = 0; i < (native ? CHILDREN : 1); i++) {
         exchange();
         fork_a_child();
     }

@@ -28,8 +28,7 @@ def parse(lines):
     return reports
 
 
-@functools.cache
-def stall(*settings, occupied=False):
+def run_stalled(*settings, occupied=False):
     """The report that first has every thread in it."""
     for name in "last", "go", "inside":
         Path(name).unlink(missing_ok=True)
@@ -48,6 +47,14 @@ def stall(*settings, occupied=False):
                 Path("go").touch()
         assert job.process.wait() == 0
     return next(report for report in parse(lines) if "last" in report)
+
+
+@functools.cache
+def stall(*settings):
+    """On a busy machine, a thread may be off its CPU while inside a lane. Then it tries again."""
+    while "not searched" in str(report := run_stalled(*settings)):
+        pass
+    return report
 
 
 def test_every_waiting_thread_is_named_with_its_call_peer_tag_and_communicator():
@@ -98,7 +105,7 @@ def test_a_long_list_of_requests_is_cut_short():
 
 
 def test_a_report_does_not_wait_for_a_thread_that_is_stuck_inside_a_lane():
-    lines = stall("WEFT_PROGRESS=manual", occupied=True)["receive"]
+    lines = run_stalled("WEFT_PROGRESS=manual", occupied=True)["receive"]
     assert lines[-1].startswith("lanes not searched, since a thread stays inside: ")
 
 

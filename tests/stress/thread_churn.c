@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { STRETCHES = 4, THREADS = 2000, MESSAGES = 3, MEDIUM = 2000 };
+enum { STRETCHES = 4, THREADS = 1300, MESSAGES = 3, MEDIUM = 2000 };
 static int serial;
 
 static void visitor(int id)
@@ -35,11 +35,11 @@ int main(void)
 {
     start(2);
     double least = INFINITY;
-    for (int stretch = 0; stretch < (native ? STRETCHES : 1); stretch++) {
+    for (int stretch = 0; stretch < STRETCHES; stretch++) {
         double before = peak_mib();
-        churn(THREADS);
+        churn(scaled(THREADS));
         least = fmin(least, peak_mib() - before);
     }
-    DEMAND(least < 0.75, "%d threads left %.1f MiB behind", THREADS, least);
+    DEMAND(least < 0.5, "%d threads left %.1f MiB behind", THREADS, least);
     return finish();
 }
