@@ -27,8 +27,8 @@ void AnnotateIgnoreWritesEnd(const char *file, int line);
 #define weft_tsan_enter_library() AnnotateIgnoreWritesBegin(__FILE__, __LINE__)
 #define weft_tsan_leave_library() AnnotateIgnoreWritesEnd(__FILE__, __LINE__)
 #else
-#define weft_tsan_release(token) ((void)sizeof(token))
-#define weft_tsan_acquire(token) ((void)sizeof(token))
+#define weft_tsan_release(token) (0 ? (void)(token) : (void)0)
+#define weft_tsan_acquire(token) (0 ? (void)(token) : (void)0)
 #define weft_tsan_enter_library() ((void)0)
 #define weft_tsan_leave_library() ((void)0)
 #endif
