@@ -20,6 +20,7 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 INTERPRETERS = {".sh": "bash", ".py": sys.executable}
+SAME_FOR_EVERY_BUILD = {"models", "portability"}  # suites that only the usual build runs
 SKIP_STATUS = 77
 USUAL_LIMIT_S = 60
 SLOW_FORM_FACTOR = 10
@@ -190,6 +191,8 @@ def main() -> None:
     options = parse_arguments()
     build = Build(options.build)
     sources = find_tests(options.patterns)
+    if build.folder != ROOT / "build" and not options.patterns:
+        sources = [source for source in sources if source.parent.name not in SAME_FOR_EVERY_BUILD]
     if not sources:
         sys.exit("run.py: no test has such a name")
     if not build.ninja_file.exists():
