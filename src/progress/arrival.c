@@ -111,6 +111,8 @@ WEFT_INLINE bool read_inlet(struct weft_endpoint *self, struct weft_receive_half
         } else if (!obey(self, half, inlet, envelope, kind)) {
             break;
         }
+        if (records > 0)
+            weft_link_read_ahead((char *)envelope, head);
         weft_link_consume(&inlet->reader, (char *)envelope, head);
         records++;
         /* To look at the next head would cost a cache miss before the caller hears the news. */

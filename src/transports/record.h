@@ -118,6 +118,13 @@ static inline void weft_link_consume(struct weft_link_reader *reader, char *reco
     atomic_store_explicit(&reader->cursor, record + (head >> 8), memory_order_relaxed);
 }
 
+/* For a reader that has found short records back to back: the next lines are probably written. */
+static inline void weft_link_read_ahead(const char *record, uint32_t head)
+{
+    if (head >> 8 <= WEFT_CACHE_LINE)
+        __builtin_prefetch(record + (ptrdiff_t)2 * WEFT_CACHE_LINE);
+}
+
 /* A hint for any thread. The cursor may be stale and the word by now part of a payload, which
  * costs a needless look; windows stay mapped. */
 static inline bool weft_link_seems_ready(const struct weft_link_reader *reader)

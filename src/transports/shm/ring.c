@@ -173,6 +173,10 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
 
     struct window_end *end = (struct window_end *)writer->cursor;
     struct block *full = ring->newest, *block = take_block(ring, span);
+    /* Takes the lines from the reader's cache all at once, without fetching them. Shorter records
+     * fill a block too slowly to keep them, and longer ones do this as they are written. */
+    if (span >= 2 * WEFT_CACHE_LINE && span <= WEFT_BULK_BYTES)
+        memset(weft_arena_at(block->offset), 0, block->bytes);
     open_window(writer, block);
     full->offered = is_traded(full->bytes, span);
     end->offered_bytes = full->offered ? (uint32_t)full->bytes : 0;
