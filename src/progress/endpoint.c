@@ -19,8 +19,8 @@ static pthread_key_t exit_key;
 
 struct weft_endpoint *weft_endpoints(void)
 {
-    /* Acquire: pairs with the push in create(). */
-    return atomic_load_explicit(&newest, memory_order_acquire);
+    /* Pairs with create(). Sequentially consistent, so that find_watcher() misses no sleeper. */
+    return atomic_load(&newest);
 }
 
 static struct weft_endpoint *create(void)
@@ -35,9 +35,8 @@ static struct weft_endpoint *create(void)
         endpoint->blocks[size] = (struct weft_pool){
             .object_bytes = (size_t)WEFT_SMALLEST_BLOCK << size, .allowance = BLOCK_BYTES_KEPT};
     endpoint->next = weft_endpoints();
-    /* Release: pairs with weft_endpoints(). */
-    while (!atomic_compare_exchange_weak_explicit(&newest, &endpoint->next, endpoint,
-                                                  memory_order_acq_rel, memory_order_acquire))
+    /* Sequentially consistent: pairs with weft_endpoints(). */
+    while (!atomic_compare_exchange_weak(&newest, &endpoint->next, endpoint))
         continue;
     return endpoint;
 }

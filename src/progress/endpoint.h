@@ -19,6 +19,7 @@ struct weft_endpoint {
 
     unsigned polls;
     bool watching;       /* see sleep.c */
+    bool kept_out;       /* of a lane with a backlog: see weft_poll_unfinished() */
     bool leaves_fetches; /* see helper.c */
     int64_t sweep_time;
     struct weft_habit habit;

@@ -1,5 +1,6 @@
 /* One thread throttles a link and then reads `congested`; another clears `congested` and then frees
- * every link. Both are sequentially consistent, so no link stays throttled by mistake. */
+ * every link. Both are sequentially consistent, so no link stays throttled by mistake. `total` and
+ * `in_burst` publish nothing. */
 #include "progress/flow.h"
 
 #include "progress/lane.h"

@@ -69,11 +69,20 @@ static bool send_record(struct weft_outlet *outlet)
     return true;
 }
 
+static void announce(unsigned lane)
+{
+    weft_lane_announce(lane);
+    weft_pager_call(weft_shared.limits.pager, false);
+}
+
 static bool send_backlog(struct weft_outlet *outlet)
 {
     bool any = false;
     while (outlet->backlog && send_record(outlet))
         any = true;
+    /* The reader may have made room again before it could see that the link was full. */
+    if (any && outlet->backlog)
+        announce(outlet->lane);
     return any;
 }
 
@@ -82,8 +91,7 @@ static void call_pollers(const struct weft_send_half *half)
 {
     atomic_fetch_or_explicit(&weft_shared.backlogged, weft_lane_bit(half->lane),
                              memory_order_relaxed);
-    weft_lane_announce(half->lane);
-    weft_pager_call(weft_shared.limits.pager, false);
+    announce(half->lane);
 }
 
 static void dismiss_pollers(const struct weft_send_half *half)

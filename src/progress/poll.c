@@ -1,5 +1,6 @@
 /* Everything read here outside a guard is a relaxed hint: a stale value delays the work to a later
- * poll, or costs a needless entry. */
+ * poll, or costs a needless entry. Both halves of a lane write its heartbeat, so a beat may be
+ * lost, which costs the same. */
 #include "progress/poll.h"
 
 #include "progress/arrival.h"
@@ -66,8 +67,10 @@ static WEFT_NOINLINE bool serve_backlog(struct weft_endpoint *self, unsigned num
 {
     struct weft_send_half *half = &weft_lanes[number].send;
     bool any = !weft_stack_seems_empty(&half->guard.inbox);
-    if (!weft_guard_enter(self, &half->guard))
+    if (!weft_guard_enter(self, &half->guard)) {
+        self->kept_out = true;
         return false;
+    }
     beat(self, number);
     any |= weft_outlets_flush(half);
     weft_guard_leave(self, &half->guard);
@@ -154,11 +157,16 @@ bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes)
 
 bool weft_poll_unfinished(struct weft_endpoint *self)
 {
+    /* Room on a link shows only inside the guard, and whoever was there may not have used it. */
+    if (self->kept_out) {
+        self->kept_out = false;
+        return true;
+    }
     weft_for_each_bit(number, weft_lanes_active())
         if (needs_entry(&weft_lanes[number]) || has_fetches(&weft_lanes[number]))
             return true;
     weft_for_each_bit(number, weft_lanes_backlogged())
-        if (weft_guard_is_anothers(self, &weft_lanes[number].send.guard))
+        if (!weft_stack_seems_empty(&weft_lanes[number].send.guard.inbox))
             return true;
     return has_callers();
 }

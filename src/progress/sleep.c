@@ -80,11 +80,13 @@ static void watch(struct sleep *sleep)
     struct weft_bell *bell = weft_shared.limits.bell;
     self->watching = true;
     weft_poll_attended(self);
-    for (uint64_t watched = 0;;) {
+    for (int64_t sure_from = 0;;) {
         uint32_t chimes = atomic_load(&bell->chimes);
         uint64_t lanes = WEFT_ALL_LANES & ~weft_poll_attended(self);
-        bool newly_armed = atomic_exchange(&bell->armed, lanes) != lanes || lanes != watched;
-        watched = lanes;
+        if (atomic_exchange(&bell->armed, lanes) != lanes)
+            sure_from = weft_nanoseconds() + FIRST_SLEEP;
+        /* By the clock, since a sleep may end at once. */
+        bool newly_armed = weft_nanoseconds() < sure_from;
         weft_race_window();
         if (weft_poll_lanes(self, lanes) || weft_poll_sweep(self) || is_over(sleep))
             break;

@@ -22,11 +22,11 @@ void weft_widen_init(struct weft_context *context);
 /* Zero while the context is narrow. */
 WEFT_INLINE uint64_t weft_widened(const struct weft_context *context)
 {
-    /* Acquire: pairs with raise_generation(), so that a gate follows what that followed. */
+    /* Acquire: pairs with every store in widen.c, so that a gate follows what that followed. */
     return atomic_load_explicit(&context->widened, memory_order_acquire);
 }
 
-/* Inside the home's send guard, entered the slow way: widens a context that threads fight over. */
+/* Inside the home's send guard, off the fast path: widens a context that threads fight over. */
 void weft_widen_observe(struct weft_endpoint *self, struct weft_context *context);
 
 /* After posting a narrow send from outside the guard. */
@@ -55,6 +55,7 @@ WEFT_INLINE uint64_t weft_stamp(struct weft_endpoint *self)
     }
 #endif
     (void)self;
-    /* One variable's changes agree with happens-before. Acquire keeps this ahead of the entry. */
+    /* One variable's changes agree with happens-before. Acquire keeps this ahead of the entry, and
+     * pairs with the fence that ends an earlier stamper's weft_stack_push(). */
     return atomic_fetch_add_explicit(&weft_clock.counter, 1, memory_order_acquire);
 }

@@ -4,7 +4,7 @@
  * more, and sleeps on `chimes`. Whoever gives a lane work rings afterwards, which costs one load
  * of a line that is rarely written. The ringer has no fence between its work and that load, so
  * each may miss the other for as long as a store takes to leave a core. The sleeper bears that
- * cost: its first sleep after arming is short. */
+ * cost: for a short time after arming, its sleeps are short. */
 #pragma once
 
 #include "util/compiler.h"

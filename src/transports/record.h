@@ -77,6 +77,7 @@ static inline void weft_link_claim_ahead(const char *cursor, size_t span)
 static inline void *weft_link_begin(struct weft_link_writer *writer, size_t span)
 {
     char *record = writer->cursor;
+    /* Relaxed: the commit publishes it. */
     atomic_store_explicit((weft_record_head *)(record + span), 0, memory_order_relaxed);
     writer->cursor = record + span;
     if (span <= WEFT_BULK_BYTES)
@@ -101,7 +102,7 @@ static inline void weft_link_commit(void *record, unsigned kind, size_t span)
                           memory_order_release);
 }
 
-/* Relaxed: only the thread that uses this end needs the latest value, and it stored it. */
+/* Relaxed: only the end's user needs the latest value, and has it from the user before. */
 static inline char *weft_link_position(const struct weft_link_reader *reader)
 {
     return atomic_load_explicit(&reader->cursor, memory_order_relaxed);
@@ -115,6 +116,7 @@ static inline uint32_t weft_link_head(const void *record)
 
 static inline void weft_link_consume(struct weft_link_reader *reader, char *record, uint32_t head)
 {
+    /* Relaxed: see weft_link_position(). */
     atomic_store_explicit(&reader->cursor, record + (head >> 8), memory_order_relaxed);
 }
 

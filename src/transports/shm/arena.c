@@ -93,5 +93,9 @@ uint64_t weft_arena_allocate(size_t bytes)
 
 void weft_arena_discard(uint64_t offset, size_t bytes)
 {
-    madvise(weft_arena_at(offset), bytes, MADV_REMOVE);
+    /* The system's pages may be larger than ours, and the kernel would round the length up. */
+    uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t start = weft_round_up(offset, page), end = (offset + bytes) & ~(page - 1);
+    if (start < end)
+        madvise(weft_arena_at(start), end - start, MADV_REMOVE);
 }

@@ -165,7 +165,7 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
     choose_block_size(ring, span);
     reclaim_blocks(ring);
     bool starved = ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
-    /* Relaxed: a hint for the bell, which tolerates a missed ring. */
+    /* Relaxed: the reader may miss it, so the engine looks again after a link has filled. */
     if (atomic_load_explicit(&ring->shared->starved, memory_order_relaxed) != starved)
         atomic_store_explicit(&ring->shared->starved, starved, memory_order_relaxed);
     if (starved)
@@ -245,6 +245,7 @@ void weft_shm_advance(struct weft_link_reader *reader)
     /* Release: pairs with reclaim_blocks(). Only the reader writes the count. */
     uint64_t left = atomic_load_explicit(&shared->blocks_left, memory_order_relaxed);
     atomic_store_explicit(&shared->blocks_left, left + 1, memory_order_release);
+    /* Relaxed, and not fenced from the store: see weft_shm_refill(). */
     if (atomic_load_explicit(&shared->starved, memory_order_relaxed)) {
         weft_bell_ring(&weft_shm_mailbox(reader->process)->bell, UINT64_C(1) << reader->lane);
         weft_shm_page(reader->process, false);
