@@ -100,7 +100,8 @@ def in_every_mode(groups: list[list[str]], full: bool) -> list[list[str]]:
     if not full:
         turns = zip(itertools.cycle(rest), itertools.cycle(PROGRESS_MODES))
         pairs = list(itertools.islice(turns, max(len(rest), len(PROGRESS_MODES))))
-    return [[*group, mode] for group, mode in pairs] + own
+    dealt = [[*group, mode] for group, mode in pairs]
+    return dealt + [group for group in own if group not in dealt]
 
 
 def plan(source: Path, build: Build, build_errors: str, options: argparse.Namespace) -> list[Run]:
