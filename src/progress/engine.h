@@ -56,7 +56,7 @@ struct weft_request *weft_send_start_synchronous(struct weft_context *context,
 struct weft_request *weft_receive_start(struct weft_context *context,
                                         const struct weft_buffer *buffer, int source, int tag);
 
-/* The request then completes, either as cancelled or with its message. Sends are not cancelled. */
+/* The request then completes, either as cancelled or in the usual way. */
 void weft_request_cancel(struct weft_request *request);
 
 /* A message that a probe took out of matching. */

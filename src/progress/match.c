@@ -1,6 +1,7 @@
 #include "progress/match.h"
 
 #include "progress/peer.h"
+#include "progress/retraction.h"
 #include "progress/route.h"
 #include "progress/sequence.h"
 
@@ -30,6 +31,10 @@ void weft_match_hand_over(struct weft_endpoint *self, struct weft_matcher *match
 void weft_match_message(struct weft_endpoint *self, struct weft_matcher *matcher,
                         struct weft_message *message)
 {
+    if (weft_unlikely(weft_kind_is_retraction(message->task.kind))) {
+        weft_retraction_obey(self, matcher, message);
+        return;
+    }
     for (struct weft_request *request;
          (request = weft_matcher_find_receive(matcher, &message->key));) {
         weft_matcher_remove_receive(matcher, request);

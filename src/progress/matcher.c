@@ -114,6 +114,36 @@ struct weft_message *weft_matcher_search_messages(struct weft_endpoint *self,
     return weft_container_of(entry - pattern, struct weft_message_entries, by_pattern)->message;
 }
 
+static struct weft_message *if_retracted(struct weft_link *peer,
+                                         const struct weft_message *retraction)
+{
+    struct weft_message *message =
+        weft_container_of(peer, struct weft_message_entries, by_pattern[0].peers)->message;
+    const struct weft_terms *terms = (const void *)message->body,
+                            *named = (const void *)retraction->body;
+    bool same = weft_kind_has_terms(message->task.kind) && terms->send == named->send &&
+                terms->incarnation == named->incarnation;
+    return same ? message : NULL;
+}
+
+struct weft_message *weft_matcher_find_retracted(struct weft_endpoint *self,
+                                                 struct weft_matcher *matcher,
+                                                 const struct weft_message *retraction)
+{
+    struct weft_message *oldest =
+        matcher->waiting ? weft_matcher_search_messages(self, matcher, retraction->key) : NULL;
+    if (!oldest)
+        return NULL;
+    /* From both ends, since programs cancel their sends in order or in reverse. */
+    struct weft_link *early = &oldest->entries->by_pattern[0].peers, *late = early->previous;
+    for (;; early = early->next, late = late->previous) {
+        struct weft_message *found = if_retracted(early, retraction);
+        if (found || (found = if_retracted(late, retraction)) || early == late ||
+            early->next == late)
+            return found;
+    }
+}
+
 void weft_matcher_add_message(struct weft_matcher *matcher, struct weft_message *message)
 {
     message->task.indexed = 0;

@@ -73,6 +73,11 @@ WEFT_INLINE struct weft_message *weft_matcher_find_message(struct weft_endpoint 
                : weft_matcher_search_messages(self, matcher, *wanted);
 }
 
+/* The waiting message that a retraction names, or NULL. */
+struct weft_message *weft_matcher_find_retracted(struct weft_endpoint *self,
+                                                 struct weft_matcher *matcher,
+                                                 const struct weft_message *retraction);
+
 void weft_matcher_add_message(struct weft_matcher *matcher, struct weft_message *message);
 void weft_matcher_remove_message(struct weft_endpoint *self, struct weft_matcher *matcher,
                                  struct weft_message *message);

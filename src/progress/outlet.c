@@ -14,7 +14,7 @@ bool weft_outlet_make_room(struct weft_outlet *outlet, size_t span)
 static unsigned kind_to_send(const struct weft_outlet *outlet, const struct weft_request *request)
 {
     unsigned kind = request->task.kind;
-    if (weft_kind_is_message(kind) &&
+    if (weft_kind_is_message(kind) && !weft_kind_is_retraction(kind) &&
         (request->buffer.bytes > weft_shared.limits.largest_payload ||
          (outlet->writer.channel && weft_outlet_is_throttled(outlet))))
         return (kind & ~(unsigned)WEFT_KIND_MASK) | WEFT_OFFER;
@@ -43,6 +43,7 @@ static bool send_record(struct weft_outlet *outlet)
     if (asks)
         *terms = (struct weft_terms){
             .send = (uintptr_t)request,
+            .incarnation = request->incarnation,
             .place = request->buffer.layout ? 0 : (uintptr_t)request->buffer.base,
             .bytes = request->buffer.bytes};
     struct weft_envelope *envelope;
@@ -60,11 +61,14 @@ static bool send_record(struct weft_outlet *outlet)
     /* The answer hands the request to whichever thread reads it, by way of the other process. */
     weft_tsan_release_to_peers(request);
     weft_outlet_commit(outlet, envelope, kind, payload);
-    if (asks || plain == WEFT_PROCEED)
+    bool handed_over = asks || plain == WEFT_PROCEED;
+    if (handed_over || plain == WEFT_RETRACTION)
         weft_shared.transport->page(outlet->process, false);
-    else if (plain == WEFT_GATE || plain == WEFT_GATE_KEY)
+    if (handed_over || more)
+        return true;
+    if (request->task.role == WEFT_ROLE_NOTICE)
         weft_request_release(request);
-    else if (!more)
+    else
         weft_request_finish(request);
     return true;
 }

@@ -2,6 +2,7 @@
 #include "progress/engine.h"
 #include "progress/match.h"
 #include "progress/poll.h"
+#include "progress/retraction.h"
 #include "progress/route.h"
 
 /* How often a probe that may not wait polls and looks again, while records keep coming. */
@@ -65,9 +66,13 @@ struct weft_request *weft_receive_start(struct weft_context *context,
 
 void weft_request_cancel(struct weft_request *request)
 {
-    if (request->task.role != WEFT_ROLE_RECEIVE || weft_request_done(request))
+    if (weft_request_done(request))
         return;
     struct weft_endpoint *self = weft_self();
+    if (request->task.role == WEFT_ROLE_SEND)
+        weft_retraction_send(self, request);
+    if (request->task.role != WEFT_ROLE_RECEIVE)
+        return;
     struct weft_key key = request->entry.key;
     struct weft_request *errand = weft_errand_new(self, WEFT_ROLE_CANCEL, key);
     errand->target = request;

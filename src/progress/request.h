@@ -26,6 +26,7 @@ enum weft_role {
     WEFT_ROLE_CANCEL,
     WEFT_ROLE_MESSAGE,
     WEFT_ROLE_SEND,
+    WEFT_ROLE_NOTICE, /* an errand that sends one record */
     WEFT_ROLE_NONE,
 };
 
@@ -49,7 +50,7 @@ struct weft_request {
 
     struct weft_buffer buffer;
     struct weft_link link; /* among posted or parked receives, or in a backlog */
-    uint64_t incarnation;  /* tells a receive from others that had its memory */
+    uint64_t incarnation;  /* tells it from others that had its memory */
     struct weft_index_entry entry;
     struct weft_context *context; /* of a receive, until it is posted */
 

@@ -118,6 +118,9 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
     memcpy(&terms, body, sizeof terms);
     if (kind == WEFT_FINISHED) {
         finish_send(terms.send);
+    } else if (kind == WEFT_RETRACTED) {
+        request_at(terms.send)->outcome.cancelled = true;
+        finish_send(terms.send);
     } else if (kind == WEFT_PROCEED) {
         struct weft_request *send = request_at(terms.send);
         send->task.kind = WEFT_FRAGMENT;

@@ -89,8 +89,8 @@ WEFT_COLD void weft_widen_gate(struct weft_endpoint *self, struct weft_outlet *o
     /* Relaxed: the number need only be unique. */
     struct weft_key name = {.context = atomic_fetch_add_explicit(&gates, 1, memory_order_relaxed),
                             .tag = (int)outlet->lane};
-    struct weft_request *key = weft_errand_new(self, WEFT_ROLE_NONE, name);
-    struct weft_request *gate = weft_errand_new(self, WEFT_ROLE_NONE, name);
+    struct weft_request *key = weft_errand_new(self, WEFT_ROLE_NOTICE, name);
+    struct weft_request *gate = weft_errand_new(self, WEFT_ROLE_NOTICE, name);
     key->task.kind = WEFT_GATE_KEY;
     gate->task.kind = WEFT_GATE;
     key->outlet = weft_outlet_to(self, outlet->process, home);

@@ -26,6 +26,8 @@ enum weft_record_kind {
     WEFT_EAGER = 1,   /* a whole message */
     WEFT_SYNCHRONOUS, /* a whole message, to be answered with FINISHED once it is matched */
     WEFT_OFFER,       /* a message's size and place, to be answered with FINISHED or PROCEED */
+    WEFT_RETRACTION,  /* follows one of those two as a message would, and cancels it if unmatched */
+    WEFT_RETRACTED,   /* the answer, if it did */
     WEFT_FINISHED,    /* the receiver has what it wants */
     WEFT_PROCEED,     /* the receiver wants fragments */
     WEFT_FRAGMENT,
@@ -39,14 +41,23 @@ enum weft_record_kind {
 };
 
 struct weft_terms {
-    uint64_t send, receive; /* the two requests, by their addresses in their own processes */
-    uint64_t place;         /* of an offer, its address, or 0; of a fragment, its offset */
-    uint64_t bytes;         /* offered, or wanted */
+    uint64_t send; /* the two requests, by their addresses in their own processes */
+    union {
+        uint64_t receive;
+        uint64_t incarnation; /* of the send, while there is no receive yet */
+    };
+    uint64_t place; /* of an offer, its address, or 0; of a fragment, its offset */
+    uint64_t bytes; /* offered, or wanted */
 };
 
 static inline bool weft_kind_is_message(unsigned kind)
 {
-    return (kind & WEFT_KIND_MASK) <= WEFT_OFFER;
+    return (kind & WEFT_KIND_MASK) <= WEFT_RETRACTION;
+}
+
+static inline bool weft_kind_is_retraction(unsigned kind)
+{
+    return (kind & WEFT_KIND_MASK) == WEFT_RETRACTION;
 }
 
 static inline bool weft_kind_has_terms(unsigned kind)

@@ -1,6 +1,6 @@
 /* ranks: 1 2 */
 /* also with: WEFT_SPREAD=always */
-/* A receive is cancelled unless it has matched. A send runs its course. */
+/* A receive is cancelled unless it has matched, and so is a send that waits for its receive. */
 #include "ring.h"
 
 static int out[LARGE], in[LARGE];
@@ -43,17 +43,52 @@ static void too_late(int count)
     MPI_Wait(&send, MPI_STATUS_IGNORE);
 }
 
-static void send_is_delivered(int count, bool synchronous)
+/* The sends on either side of a cancelled one arrive, and it does not. */
+static void send_among_others(int count, int victim, int tag_to_receive)
 {
-    MPI_Request send;
+    MPI_Request sends[3];
     MPI_Status status;
-    (synchronous ? MPI_Issend : MPI_Isend)(ramp(out, count, 9), count, MPI_INT, next, 6, WORLD,
-                                           &send);
-    MPI_Cancel(&send);
+    ramp(out, LARGE, 0);
+    for (int i = 0; i < 3; i++)
+        MPI_Issend(out + i, count, MPI_INT, next, 6, WORLD, &sends[i]);
+    MPI_Cancel(&sends[victim]);
+    CHECK(cancel_and_wait(&sends[victim], &status));
     MPI_Barrier(WORLD);
-    MPI_Recv(in, count, MPI_INT, previous, 6, WORLD, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 3; i++) {
+        if (i == victim)
+            continue;
+        MPI_Recv(in, count, MPI_INT, previous, tag_to_receive, WORLD, MPI_STATUS_IGNORE);
+        CHECK(is_ramp(in, count, i));
+    }
+    MPI_Waitall(3, sends, MPI_STATUSES_IGNORE);
+    MPI_Barrier(WORLD);
+}
+
+/* A send either is cancelled or arrives, whenever its receive is posted. */
+static void send_races_receive(int count, bool receive_first)
+{
+    MPI_Request send, receive;
+    MPI_Status status;
+    if (receive_first) {
+        MPI_Irecv(in, count, MPI_INT, previous, 8, WORLD, &receive);
+        MPI_Barrier(WORLD);
+    }
+    MPI_Isend(ramp(out, count, 9), count, MPI_INT, next, 8, WORLD, &send);
+    MPI_Cancel(&send);
+    if (!receive_first)
+        MPI_Irecv(in, count, MPI_INT, previous, 8, WORLD, &receive);
     MPI_Wait(&send, soiled(&status));
-    CHECK(!was_cancelled(&status) && is_ramp(in, count, 9));
+    int cancelled = was_cancelled(&status), never_comes;
+    CHECK(!(cancelled && receive_first));
+    MPI_Sendrecv(&cancelled, 1, MPI_INT, next, 9, &never_comes, 1, MPI_INT, previous, 9, WORLD,
+                 MPI_STATUS_IGNORE);
+    if (never_comes) {
+        CHECK(cancel_and_wait(&receive, &status));
+    } else {
+        MPI_Wait(&receive, MPI_STATUS_IGNORE);
+        CHECK(is_ramp(in, count, 9));
+    }
+    MPI_Barrier(WORLD);
 }
 
 static void other_endings(void)
@@ -94,8 +129,10 @@ int main(void)
                          victim);
     for (int count = SMALL; count <= LARGE; count += LARGE - SMALL) {
         too_late(count);
-        send_is_delivered(count, false);
-        send_is_delivered(count, true);
+        for (int variant = 0; variant < 6; variant++)
+            send_among_others(count - 2, variant % 3, variant < 3 ? 6 : MPI_ANY_TAG);
+        for (int round = 0; round < 50; round++)
+            send_races_receive(count, round % 2);
     }
     other_endings();
     return finish();
