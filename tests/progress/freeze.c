@@ -227,6 +227,7 @@ static void call_on_shared_lane(int serial)
     }
     MPI_Irecv(NULL, 0, MPI_INT, 0, UNUSED_TAG, shared, request);
     MPI_Cancel(request);
+    MPI_Request_free(&neighbour.requests[0]);
     int flag, indices[NEIGHBOUR_REQUESTS];
     MPI_Message message;
     MPI_Iprobe(0, UNUSED_TAG, shared, &flag, MPI_STATUS_IGNORE);

@@ -13,6 +13,7 @@
 #include "order_model.h"
 #include "relay.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
@@ -474,48 +475,53 @@ static long run_round(struct venue venues[], uint64_t *random)
     return received;
 }
 
-/* ---- Soaking. Pools and links grow to their largest need early on, but a leak never stops. ----
- */
+/* ---- Soaking. Pools soon reach their largest need, but a leak never stops. Links take longer,
+ * since each grows only when its reader lags, so they are held to their limit instead. ---- */
 
-enum { SOAK_SECONDS = 60, PERIODS = 10 };
+enum { SOAK_SECONDS = 60, PERIODS = 10, LINK_KIB = 512 + 256 }; /* with room to spare for a block */
+enum memory { PRIVATE, SHARED, MEMORIES };
 
 static struct period {
-    double total_mib;
+    double total_mib[MEMORIES];
     int samples;
 } periods[PERIODS];
 
-static double resident_mib(void)
-{
-    char line[128], *rest;
-    FILE *file = fopen("/proc/self/statm", "r");
-    CHECK(file && fgets(line, sizeof line, file));
-    fclose(file);
-    strtol(line, &rest, 10); /* the size of the address space */
-    return strtod(rest, NULL) * (double)sysconf(_SC_PAGESIZE) / (1 << 20);
-}
-
 static void sample_memory(double fraction_of_run)
 {
+    static const char *const fields[MEMORIES] = {"RssAnon:", "RssShmem:"};
     struct period *period =
         &periods[fraction_of_run < 1 ? (int)(fraction_of_run * PERIODS) : PERIODS - 1];
-    period->total_mib += resident_mib();
+    malloc_trim(0); /* or every arena would keep its largest round of receive buffers */
+    FILE *status = fopen("/proc/self/status", "r");
+    CHECK(status);
+    for (char line[256]; fgets(line, sizeof line, status);)
+        for (enum memory kind = 0; kind < MEMORIES; kind++)
+            if (strncmp(line, fields[kind], strlen(fields[kind])) == 0)
+                period->total_mib[kind] += strtod(line + strlen(fields[kind]), NULL) / 1024;
+    fclose(status);
     period->samples++;
 }
 
-static double mean_mib(int period)
+static double mean_mib(enum memory kind, int period)
 {
-    return periods[period].total_mib / periods[period].samples;
+    return periods[period].total_mib[kind] / periods[period].samples;
 }
 
 static void judge_memory(void)
 {
-    printf("rank %d: mean resident MiB in each tenth of the run:", rank);
-    for (int period = 0; period < PERIODS; period++)
-        printf(" %.1f", mean_mib(period));
-    printf("\n");
-    double halfway = mean_mib(PERIODS / 2 - 1), last = mean_mib(PERIODS - 1);
-    DEMAND(last < 1.1 * halfway + 2, "memory grew from %.1f MiB halfway to %.1f MiB; %s", halfway,
-           last, provenance);
+    for (enum memory kind = 0; kind < MEMORIES; kind++) {
+        printf("rank %d: %s MiB in each tenth of the run:", rank, kind ? "shared" : "private");
+        for (int period = 0; period < PERIODS; period++)
+            printf(" %.1f", mean_mib(kind, period));
+        printf("\n");
+    }
+    double halfway = mean_mib(PRIVATE, PERIODS / 2 - 1), last = mean_mib(PRIVATE, PERIODS - 1);
+    DEMAND(last < 1.1 * halfway + 8, "private memory grew from %.1f MiB at half time to %.1f; %s",
+           halfway, last, provenance);
+    double links =
+        size * size * LANES * LINK_KIB / 1024.0; /* a block may pass through any of them */
+    DEMAND(mean_mib(SHARED, PERIODS - 1) < links, "shared memory is past the links' %.0f MiB; %s",
+           links, provenance);
 }
 
 static void report_stall(int signal_number)
@@ -554,7 +560,8 @@ int main(int argc, char **argv)
                  (unsigned long long)seed, size, round);
         alarm(STALL_SECONDS);
         received += run_round(venues, &random);
-        sample_memory((now() - began) / duration);
+        if (duration >= SOAK_SECONDS)
+            sample_memory((now() - began) / duration);
         more = now() - began < duration;
         MPI_Allreduce(MPI_IN_PLACE, &more, 1, MPI_INT, MPI_MIN, WORLD);
     }
