@@ -49,7 +49,7 @@ struct ring {
     struct shared_link *shared;
     struct block *oldest, *newest; /* in flight; the newest is being written */
     struct block *spare;
-    size_t bytes_in_flight;
+    size_t bytes_in_flight, bytes_spare;
     size_t block_bytes;
     uint64_t blocks_reclaimed, offers_answered;
     int64_t refill_time;
@@ -113,6 +113,7 @@ static void reclaim_blocks(struct ring *ring)
         } else {
             block->next = ring->spare;
             ring->spare = block;
+            ring->bytes_spare += block->bytes;
         }
     }
 }
@@ -123,16 +124,19 @@ static bool is_traded(size_t block_bytes, size_t span)
     return span > WEFT_BULK_BYTES && block_bytes >= WEFT_SMALLEST_POCKETED;
 }
 
-/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. */
+/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. A ring that
+ * has its fill leaves the pocket alone, or blocks would pile up where traffic flows one way. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
+    bool has_room = ring->bytes_in_flight + ring->bytes_spare < weft_shm_link_capacity();
     uint64_t pocketed =
-        is_traded(ring->block_bytes, span) ? weft_pocket_take(ring->block_bytes) : 0;
+        has_room && is_traded(ring->block_bytes, span) ? weft_pocket_take(ring->block_bytes) : 0;
     if (pocketed)
         return new_block(pocketed, ring->block_bytes);
     while (ring->spare) {
         struct block *block = ring->spare;
         ring->spare = block->next;
+        ring->bytes_spare -= block->bytes;
         if (block->bytes == ring->block_bytes)
             return block;
         if (block->offset % WEFT_PAGE == 0)
