@@ -4,40 +4,56 @@
 
 #include <stdatomic.h>
 
-enum { SIZES = 5, SLOTS = 4 };
+enum { SIZES = 5, KEPT_SLOTS = 4, SURPLUS_SLOTS = 64 };
 
 _Static_assert(WEFT_SMALLEST_POCKETED << (SIZES - 1) == WEFT_LARGEST_POCKETED, "one for each size");
 
-static struct pocket {
-    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t slots[SLOTS];
-} pockets[SIZES];
+/* Blocks go in at the lowest free slot, and come out from the highest. */
+static struct pockets {
+    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t kept[KEPT_SLOTS], surplus[SURPLUS_SLOTS];
+} by_size[SIZES];
 
-static _Atomic uint64_t *slots_for(size_t bytes)
+struct slots {
+    _Atomic uint64_t *first;
+    int count;
+};
+
+static struct slots slots_of(enum weft_pocket pocket, size_t bytes)
 {
-    return pockets[__builtin_ctzll(bytes / WEFT_SMALLEST_POCKETED)].slots;
+    struct pockets *pockets = &by_size[__builtin_ctzll(bytes / WEFT_SMALLEST_POCKETED)];
+    return pocket == WEFT_KEPT ? (struct slots){pockets->kept, KEPT_SLOTS}
+                               : (struct slots){pockets->surplus, SURPLUS_SLOTS};
 }
 
-bool weft_pocket_put(uint64_t offset, size_t bytes)
+/* Relaxed: a hint, which an exchange confirms. */
+static bool seems_empty(struct slots slots, int index)
 {
-    _Atomic uint64_t *slots = slots_for(bytes);
-    for (int index = 0; index < SLOTS; index++) {
-        uint64_t empty = atomic_load_explicit(&slots[index], memory_order_relaxed);
+    return !atomic_load_explicit(&slots.first[index], memory_order_relaxed);
+}
+
+bool weft_pocket_put(enum weft_pocket pocket, uint64_t offset, size_t bytes)
+{
+    if (!seems_empty(slots_of(WEFT_SURPLUS, bytes), SURPLUS_SLOTS - 1))
+        return false;
+    struct slots slots = slots_of(pocket, bytes);
+    for (int index = 0; index < slots.count; index++) {
+        uint64_t empty = 0;
         /* Release: pairs with weft_pocket_take(). */
-        if (!empty &&
-            atomic_compare_exchange_strong_explicit(&slots[index], &empty, offset,
+        if (seems_empty(slots, index) &&
+            atomic_compare_exchange_strong_explicit(&slots.first[index], &empty, offset,
                                                     memory_order_release, memory_order_relaxed))
             return true;
     }
     return false;
 }
 
-uint64_t weft_pocket_take(size_t bytes)
+uint64_t weft_pocket_take(enum weft_pocket pocket, size_t bytes)
 {
-    _Atomic uint64_t *slots = slots_for(bytes);
+    struct slots slots = slots_of(pocket, bytes);
     uint64_t offset = 0;
     /* Acquire: pairs with weft_pocket_put(). */
-    for (int index = SLOTS - 1; index >= 0 && !offset; index--)
-        if (atomic_load_explicit(&slots[index], memory_order_relaxed))
-            offset = atomic_exchange_explicit(&slots[index], 0, memory_order_acquire);
+    for (int index = slots.count - 1; index >= 0 && !offset; index--)
+        if (!seems_empty(slots, index))
+            offset = atomic_exchange_explicit(&slots.first[index], 0, memory_order_acquire);
     return offset;
 }

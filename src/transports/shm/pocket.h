@@ -1,8 +1,10 @@
-/* Blocks that this process has read, and keeps for its own next writes.
+/* This process's free blocks, which any of its links may write next, so that its memory follows
+ * what is in flight and not the number of links.
  *
- * Lines that a core has just read are cheap for it to write, and links that are used in turns need
- * no spare block each. Any thread may call these; a block changes hands by an exchange on its slot.
- */
+ * Some are blocks that it has read and kept: lines that a core has just read are cheap for it to
+ * write. The rest are its links' surplus. It keeps no more while that is full, or blocks would pile
+ * up where traffic flows one way. Any thread may call these; a block changes hands by an exchange
+ * on its slot. */
 #pragma once
 
 #include <stdbool.h>
@@ -12,8 +14,10 @@
 /* Sizes are powers of two. */
 enum { WEFT_SMALLEST_POCKETED = 8 << 10, WEFT_LARGEST_POCKETED = 128 << 10 };
 
+enum weft_pocket { WEFT_KEPT, WEFT_SURPLUS };
+
 /* False if there is no room. */
-bool weft_pocket_put(uint64_t offset, size_t bytes);
+bool weft_pocket_put(enum weft_pocket pocket, uint64_t offset, size_t bytes);
 
 /* Zero if there is none of that size. */
-uint64_t weft_pocket_take(size_t bytes);
+uint64_t weft_pocket_take(enum weft_pocket pocket, size_t bytes);

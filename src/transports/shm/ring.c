@@ -18,6 +18,8 @@
 enum { BUSY_BLOCKS = 8, BUSY_BLOCK_BYTES = 16 << 10, BUSY_BLOCK_RECORDS = 8 };
 #define BUSY_BLOCK_TIME (50 * WEFT_MICROSECOND)
 
+enum { PRIVATE_BYTES = 2 * BUSY_BLOCK_BYTES };
+
 /* At the start of the link's first page, the rest of which is its first block. */
 struct shared_link {
     uint64_t next_caller; /* these three are set before the link is announced */
@@ -99,6 +101,20 @@ void weft_shm_connect(struct weft_link_writer *writer, int process, int lane)
                                                   memory_order_release, memory_order_relaxed));
 }
 
+/* A link of short records keeps a few blocks to itself, so that its thread shares nothing. */
+static void retire_block(struct ring *ring, struct block *block)
+{
+    bool is_surplus =
+        block->bytes >= WEFT_SMALLEST_POCKETED && ring->bytes_spare + block->bytes > PRIVATE_BYTES;
+    if (is_surplus && weft_pocket_put(WEFT_SURPLUS, block->offset, block->bytes)) {
+        free(block);
+        return;
+    }
+    block->next = ring->spare;
+    ring->spare = block;
+    ring->bytes_spare += block->bytes;
+}
+
 static void reclaim_blocks(struct ring *ring)
 {
     /* Acquire: pairs with weft_shm_advance(), after which the reader does not touch the block. */
@@ -108,13 +124,10 @@ static void reclaim_blocks(struct ring *ring)
         struct block *block = ring->oldest;
         ring->oldest = block->next;
         ring->bytes_in_flight -= block->bytes;
-        if (block->offered && kept >> ring->offers_answered++ % 64 & 1) {
+        if (block->offered && kept >> ring->offers_answered++ % 64 & 1)
             free(block);
-        } else {
-            block->next = ring->spare;
-            ring->spare = block;
-            ring->bytes_spare += block->bytes;
-        }
+        else
+            retire_block(ring, block);
     }
 }
 
@@ -124,26 +137,27 @@ static bool is_traded(size_t block_bytes, size_t span)
     return span > WEFT_BULK_BYTES && block_bytes >= WEFT_SMALLEST_POCKETED;
 }
 
-/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. A ring that
- * has its fill leaves the pocket alone, or blocks would pile up where traffic flows one way. */
+/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
-    bool has_room = ring->bytes_in_flight + ring->bytes_spare < weft_shm_link_capacity();
-    uint64_t pocketed =
-        has_room && is_traded(ring->block_bytes, span) ? weft_pocket_take(ring->block_bytes) : 0;
-    if (pocketed)
-        return new_block(pocketed, ring->block_bytes);
+    size_t bytes = ring->block_bytes;
+    uint64_t offset = is_traded(bytes, span) && ring->bytes_spare <= PRIVATE_BYTES
+                          ? weft_pocket_take(WEFT_KEPT, bytes)
+                          : 0;
+    if (offset)
+        return new_block(offset, bytes);
     while (ring->spare) {
         struct block *block = ring->spare;
         ring->spare = block->next;
         ring->bytes_spare -= block->bytes;
-        if (block->bytes == ring->block_bytes)
+        if (block->bytes == bytes)
             return block;
         if (block->offset % WEFT_PAGE == 0)
             weft_arena_discard(block->offset, block->bytes);
         free(block);
     }
-    return new_block(weft_arena_allocate(ring->block_bytes), ring->block_bytes);
+    offset = bytes >= WEFT_SMALLEST_POCKETED ? weft_pocket_take(WEFT_SURPLUS, bytes) : 0;
+    return new_block(offset ? offset : weft_arena_allocate(bytes), bytes);
 }
 
 static void choose_block_size(struct ring *ring, size_t span)
@@ -230,7 +244,8 @@ static void answer_offer(struct shared_link *shared, uint64_t block, size_t byte
     uint64_t bit = UINT64_C(1) << shared->offers_seen++ % 64;
     /* Relaxed: `blocks_left` publishes it, and only the reader writes it. */
     uint64_t kept = atomic_load_explicit(&shared->kept, memory_order_relaxed);
-    atomic_store_explicit(&shared->kept, weft_pocket_put(block, bytes) ? kept | bit : kept & ~bit,
+    atomic_store_explicit(&shared->kept,
+                          weft_pocket_put(WEFT_KEPT, block, bytes) ? kept | bit : kept & ~bit,
                           memory_order_relaxed);
 }
 
