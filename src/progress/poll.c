@@ -14,6 +14,9 @@ enum { POLLS_PER_SWEEP = 256 };
 /* How long a lane's owner may leave work undone before a sweep takes the lane from it. */
 #define NEGLECT (50 * WEFT_MICROSECOND)
 
+/* How long a thread that is busy with its own lanes leaves the others alone. */
+#define LONG_NEGLECT WEFT_MILLISECOND
+
 static uint32_t heartbeat_of(unsigned lane)
 {
     return atomic_load_explicit(&weft_lanes[lane].receive.heartbeat, memory_order_relaxed);
@@ -106,11 +109,11 @@ uint64_t weft_poll_attended(struct weft_endpoint *self)
     return attended;
 }
 
-/* Of lanes that other threads own, those that they have not served for a while. */
-static uint64_t neglected(struct weft_endpoint *self, uint64_t lanes)
+/* Those of the lanes that no other thread has served for a while. */
+static uint64_t neglected(struct weft_endpoint *self, uint64_t lanes, int64_t period)
 {
     int64_t now = weft_nanoseconds();
-    if (now - self->beats_time < NEGLECT)
+    if (now - self->beats_time < period)
         return 0;
     self->beats_time = now;
     return lanes & ~weft_poll_attended(self);
@@ -127,7 +130,7 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
             (weft_lanes_backlogged() & bit && weft_guard_is_anothers(self, &lane->send.guard));
         *(anothers ? &owned : &unowned) |= bit;
     }
-    bool any = weft_poll_lanes(self, owned ? unowned | neglected(self, owned) : unowned);
+    bool any = weft_poll_lanes(self, owned ? unowned | neglected(self, owned, NEGLECT) : unowned);
     any |= weft_transfer_assist();
     return any;
 }
@@ -136,7 +139,7 @@ bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
 {
     bool any = weft_poll_lanes(self, lanes);
     if (weft_unlikely(++self->polls % POLLS_PER_SWEEP == 0))
-        any |= weft_poll_sweep(self);
+        any |= weft_poll_lanes(self, neglected(self, WEFT_ALL_LANES, LONG_NEGLECT));
     return any;
 }
 

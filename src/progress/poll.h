@@ -10,7 +10,7 @@ bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes);
 /* Polls the lanes that no other thread is attending to, and helps peers with their fetches. */
 bool weft_poll_sweep(struct weft_endpoint *self);
 
-/* Polls the lanes, and sweeps on every so many calls. */
+/* Polls the lanes, and on every so many calls those that others have long neglected. */
 bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes);
 
 /* For calls that test, which may come rarely: it also sweeps if it has not done so lately. */
