@@ -1,4 +1,4 @@
-/* Three algorithms, by length: recursive doubling, recursive halving, and slices. */
+/* The algorithms, by length: recursive doubling, recursive halving, and slices. */
 #include "coll/slices.h"
 
 enum { HALVING_LEAST_BYTES = 8 << 10, HALVING_LEAST_LEAVES = 4 };
@@ -92,10 +92,37 @@ WEFT_NOINLINE static void reduce_slices_and_share(struct weft_schedule *schedule
     }
 }
 
+/* Two ranks move no more bytes by swapping all their input than by sharing the work, and neither
+ * then waits for the other's result. Each keeps one slice ahead. */
+WEFT_NOINLINE static void swap_slices(struct weft_schedule *schedule,
+                                      const struct weft_reduction *reduction)
+{
+    int partner = 1 - schedule->rank;
+    MPI_Count slice = weft_reduction_items_in(reduction, WEFT_SLICE_MOST_BYTES);
+    void *spare = NULL;
+    for (MPI_Count done = 0; done < reduction->count; done += slice * WEFT_SCHEDULE_WIDTH) {
+        struct weft_reduction segment =
+            weft_reduction_part(reduction, done, slice * WEFT_SCHEDULE_WIDTH);
+        for (MPI_Count first = 0; first < segment.count + slice; first += slice) {
+            if (first < segment.count) {
+                struct weft_reduction next = weft_reduction_part(&segment, first, slice);
+                weft_schedule_send(schedule, weft_reduction_buffer(&next, next.input), partner);
+            }
+            if (first > 0) {
+                struct weft_reduction last = weft_reduction_part(&segment, first - slice, slice);
+                weft_reduction_take_in(schedule, &last, partner, &spare);
+            }
+        }
+        weft_schedule_fence(schedule);
+    }
+}
+
 void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduction *reduction)
 {
-    if (weft_slices_pay(schedule, reduction))
-        reduce_slices_and_share(schedule, reduction);
-    else
+    if (!weft_slices_pay(schedule, reduction))
         reduce_among_leaves(schedule, *reduction);
+    else if (schedule->size == 2)
+        swap_slices(schedule, reduction);
+    else
+        reduce_slices_and_share(schedule, reduction);
 }

@@ -84,21 +84,35 @@ WEFT_INLINE void *weft_reduction_spare(struct weft_schedule *schedule,
 }
 
 /* Combines the input with a partial result from `source`, the lower rank's on the left, into the
- * output, which then is the input. The message lands in the output while that is free, and in the
- * spare after that. This is a fence. */
+ * output, which then is the input. This is a fence, except for sends from other buffers. */
+WEFT_INLINE void weft_reduction_take_in(struct weft_schedule *schedule,
+                                        struct weft_reduction *partial, int source, void **spare)
+{
+    enum { LEAST_BYTES_TO_ABSORB = 1024 };
+    struct weft_buffer output = weft_reduction_buffer(partial, partial->output);
+    const void *own = partial->input;
+    partial->input = partial->output;
+    if (output.bytes >= LEAST_BYTES_TO_ABSORB &&
+        weft_schedule_try_absorb(schedule, partial->op, partial->datatype, own, output, source))
+        return;
+
+    void *theirs =
+        own == partial->output ? weft_reduction_spare(schedule, partial, spare) : partial->output;
+    weft_schedule_receive(schedule, weft_reduction_buffer(partial, theirs), source);
+    weft_schedule_fence_receives(schedule);
+    if (schedule->send_count > 0)
+        weft_schedule_fence_sends_from(schedule, output);
+    bool theirs_first = source < schedule->rank;
+    weft_schedule_combine(schedule, partial->op, partial->datatype, theirs_first ? theirs : own,
+                          theirs_first ? own : theirs, partial->output, partial->count);
+}
+
+/* The same, as a full fence. */
 WEFT_INLINE void weft_reduction_absorb(struct weft_schedule *schedule,
                                        struct weft_reduction *partial, int source, void **spare)
 {
-    void *theirs = partial->input == partial->output
-                       ? weft_reduction_spare(schedule, partial, spare)
-                       : partial->output;
-    weft_schedule_receive(schedule, weft_reduction_buffer(partial, theirs), source);
+    weft_reduction_take_in(schedule, partial, source, spare);
     weft_schedule_fence(schedule);
-    bool theirs_first = source < schedule->rank;
-    weft_schedule_combine(schedule, partial->op, partial->datatype,
-                          theirs_first ? theirs : partial->input,
-                          theirs_first ? partial->input : theirs, partial->output, partial->count);
-    partial->input = partial->output;
 }
 
 /* Copies the input to the output, unless a partial result is there already. */

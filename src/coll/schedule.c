@@ -1,6 +1,7 @@
 #include "coll/schedule.h"
 
 #include "core/error.h"
+#include "op/combiner.h"
 
 void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source, size_t offered,
                                    size_t expected)
@@ -29,4 +30,36 @@ void weft_schedule_copy(struct weft_schedule *schedule, struct weft_buffer to,
     if (weft_unlikely(from.bytes < to.bytes))
         weft_schedule_report_mismatch(schedule, schedule->rank, from.bytes, to.bytes);
     weft_schedule_copy_up_to(schedule, to, from);
+}
+
+/* The index of one, or else the count of sends. */
+static unsigned send_from(const struct weft_schedule *schedule, struct weft_buffer buffer)
+{
+    unsigned index = 0;
+    while (index < schedule->send_count && schedule->sends[index]->buffer.base != buffer.base)
+        index++;
+    return index;
+}
+
+void weft_schedule_fence_sends_from(struct weft_schedule *schedule, struct weft_buffer buffer)
+{
+    for (unsigned index; (index = send_from(schedule, buffer)) < schedule->send_count;) {
+        weft_request_wait(schedule->sends[index]);
+        weft_request_release(schedule->sends[index]);
+        schedule->sends[index] = schedule->sends[--schedule->send_count];
+    }
+}
+
+bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op,
+                              struct weft_datatype *datatype, const void *own,
+                              struct weft_buffer result, int source)
+{
+    struct weft_combiner combiner;
+    if (send_from(schedule, result) < schedule->send_count ||
+        !weft_combiner_init(&combiner, op, datatype, own, schedule->rank < source))
+        return false;
+    result.layout = &combiner.layout;
+    weft_schedule_receive(schedule, result, source);
+    weft_schedule_fence_receives(schedule);
+    return true;
 }

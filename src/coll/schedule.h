@@ -127,6 +127,16 @@ WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
     schedule->receive_count = 0;
 }
 
+/* A fence for the sends from this very buffer. */
+void weft_schedule_fence_sends_from(struct weft_schedule *schedule, struct weft_buffer buffer);
+
+/* Receives items from `source` and combines them with `own`, the lower rank's on the left, as they
+ * arrive. It is a fence for the receives. Returns false, having done nothing, where the caller must
+ * use separate steps to the same effect. */
+bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op,
+                              struct weft_datatype *datatype, const void *own,
+                              struct weft_buffer result, int source);
+
 WEFT_INLINE void weft_schedule_fence(struct weft_schedule *schedule)
 {
     weft_schedule_fence_receives(schedule);

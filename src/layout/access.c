@@ -28,7 +28,7 @@ declare_run(void *start, size_t bytes, enum weft_access access, void *fiber)
 static void declare_tree(const struct weft_layout *tree, void *origin, size_t bytes,
                          enum weft_access access, void *fiber)
 {
-    if (!tree) {
+    if (!tree || tree->sink) {
         declare_run(origin, bytes, access, fiber);
         return;
     }

@@ -198,7 +198,10 @@ void weft_layout_pack(const struct weft_layout *layout, const void *base, size_t
 void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t offset,
                         const void *packed, size_t bytes)
 {
-    copy_layout(layout, offset, bytes, (struct place){base, (char *)packed}, UNPACK);
+    if (layout->sink)
+        layout->sink(layout, base, offset, packed, bytes);
+    else
+        copy_layout(layout, offset, bytes, (struct place){base, (char *)packed}, UNPACK);
 }
 
 static WEFT_NOINLINE void bounce(const struct weft_buffer *to, const struct weft_buffer *from)

@@ -21,6 +21,11 @@ struct weft_layout {
     size_t *starts;             /* count + 1 packed positions; NULL if each has `part.size` bytes */
     struct weft_layout **trees; /* NULL if all parts are runs */
 
+    /* If set, the node is a sink, and has no parts. It stands for contiguous bytes, which are only
+     * ever unpacked, and by this function. */
+    void (*sink)(const struct weft_layout *self, void *base, size_t offset, const void *packed,
+                 size_t bytes);
+
     bool is_allocated; /* or else static, and not counted */
     atomic_long references;
 };

@@ -2,7 +2,6 @@
 #include "op/predefined.h"
 
 #include "core/error.h"
-#include "op/kernels.h"
 
 /* The standard's groups of datatypes. INTEGER has Fortran's and the multi-language types. */
 enum group {
@@ -61,7 +60,7 @@ static const struct operand {
 } operands[WEFT_DATATYPE_SLOTS] = {WEFT_BASIC_DATATYPES(BASIC_OPERAND)
                                        WEFT_PAIR_DATATYPES(PAIR_OPERAND)};
 
-static weft_kernel *find_kernel(const struct weft_op *op, const struct weft_datatype *type)
+weft_kernel *weft_op_kernel(const struct weft_op *op, const struct weft_datatype *type)
 {
     const struct operand *operand = &operands[WEFT_DATATYPE_SLOT(type->basic)];
     size_t representation = weft_datatype_predefined(type) ? operand->in_array : operand->packed;
@@ -85,7 +84,7 @@ int weft_op_check(const struct weft_op *op, const struct weft_datatype *type)
     const struct operand *operand = &operands[WEFT_DATATYPE_SLOT(type->basic)];
     if (!(groups & operand->group))
         return weft_error(MPI_ERR_OP, "%s is not defined on %s", op->name, operand->name);
-    if (!find_kernel(op, type))
+    if (!weft_op_kernel(op, type))
         return weft_error(MPI_ERR_OP,
                           "the compiler that built this library has no arithmetic on %s",
                           operand->name);
@@ -112,7 +111,7 @@ static WEFT_NOINLINE void combine_packed(weft_kernel *kernel, size_t element_siz
 void weft_op_combine_predefined(const struct weft_op *op, const struct weft_datatype *type,
                                 const void *left, const void *right, void *result, MPI_Count count)
 {
-    weft_kernel *kernel = find_kernel(op, type);
+    weft_kernel *kernel = weft_op_kernel(op, type);
     if (weft_datatype_predefined(type)) {
         kernel(left, right, result, (size_t)count);
         return;
