@@ -5,6 +5,7 @@
 #include "progress/seating.h"
 #include "util/fatal.h"
 #include "util/settings.h"
+#include "util/topology.h"
 
 #include <hwloc/glibc-sched.h>
 
@@ -82,11 +83,7 @@ static void place_by_topology(hwloc_topology_t topology, int cpus[], int count)
 
 void weft_place_pollers(int cpus[], int count)
 {
-    hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) != 0 ||
-        hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
-        hwloc_topology_load(topology) != 0)
-        weft_fatal("hwloc cannot read the machine's topology, which WEFT_PROGRESS=dedicated needs");
+    hwloc_topology_t topology = weft_topology_load("WEFT_PROGRESS=dedicated");
     if (CPU_COUNT(&weft_settings.progress_cpus) > 0)
         place_as_listed(topology, cpus, count);
     else

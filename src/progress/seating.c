@@ -4,6 +4,7 @@
 #include "progress/seating.h"
 
 #include "util/fatal.h"
+#include "util/topology.h"
 
 #include <stdlib.h>
 
@@ -12,6 +13,7 @@ struct seat {
     struct seat *first_of_core;
     bool bound;      /* it is in some rank's binding */
     bool core_bound; /* in the first seat of a core: one of its seats is */
+    bool near_adapter;
     int pollers, threads;
     int core_threads; /* likewise in the first */
 };
@@ -23,7 +25,7 @@ struct plan {
 };
 
 /* In falling order of weight. */
-enum { POLLERS, THREADS, CORE_THREADS, CORE_BOUND, BOUND, DISTANCE, TERMS };
+enum { POLLERS, THREADS, CORE_THREADS, CORE_BOUND, BOUND, DISTANCE, ADAPTER, TERMS };
 
 struct cost {
     int terms[TERMS];
@@ -37,22 +39,16 @@ static bool is_cheaper(struct cost first, struct cost second)
     return false;
 }
 
-static int levels_up_to(hwloc_const_bitmap_t binding, hwloc_obj_t object)
-{
-    int levels = 0;
-    for (; object && !hwloc_bitmap_intersects(object->cpuset, binding); object = object->parent)
-        levels++;
-    return levels;
-}
-
-static struct cost cost_of(const struct seat *seat, hwloc_const_bitmap_t binding)
+/* The CPUs beside an adapter are kept for pollers. */
+static struct cost cost_of(const struct seat *seat, hwloc_const_bitmap_t binding, bool poller)
 {
     return (struct cost){{[POLLERS] = seat->pollers,
                           [THREADS] = seat->threads,
                           [CORE_THREADS] = seat->first_of_core->core_threads,
                           [CORE_BOUND] = seat->first_of_core->core_bound,
                           [BOUND] = seat->bound,
-                          [DISTANCE] = levels_up_to(binding, seat->cpu)}};
+                          [DISTANCE] = weft_topology_distance(seat->cpu, binding),
+                          [ADAPTER] = seat->near_adapter != poller}};
 }
 
 static bool is_in(hwloc_const_bitmap_t cpus, const struct seat *seat)
@@ -74,6 +70,9 @@ static struct plan draw_seats(const struct weft_node *node)
         for (int rank = 0; rank < node->ranks && !seat->bound; rank++)
             seat->bound = is_in(node->bindings[rank], seat);
         seat->first_of_core->core_bound |= seat->bound;
+        for (hwloc_obj_t adapter = NULL;
+             (adapter = weft_topology_next_adapter(node->topology, adapter));)
+            seat->near_adapter |= weft_topology_distance(adapter, seat->cpu->cpuset) == 0;
     }
     return plan;
 }
@@ -86,7 +85,7 @@ static int take_seat(const struct plan *plan, int rank, bool poller)
         struct seat *seat = &plan->seats[poller ? plan->count - 1 - step : step];
         bool spare = !seat->bound && is_in(plan->node->job_cpus, seat);
         if ((is_in(binding, seat) || (poller && spare)) &&
-            (!best || is_cheaper(cost_of(seat, binding), cost_of(best, binding))))
+            (!best || is_cheaper(cost_of(seat, binding, poller), cost_of(best, binding, poller))))
             best = seat;
     }
     if (!best)

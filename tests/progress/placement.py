@@ -90,6 +90,32 @@ def test_a_pinned_rank_gets_the_spare_cpu_of_its_job():
     assert placed(run("taskset", "-c", first, POLLERS, 1, **DEDICATED)) == [first]
 
 
+def machine_with_adapter(cpus, beside):
+    """hwloc's XML for a package with each CPU, and an InfiniBand adapter on one of them."""
+
+    def element(kind, index, members, inside=""):
+        mask = sum(1 << cpu for cpu in members)
+        words = ",".join(f"0x{mask >> shift & 0xFFFFFFFF:08x}" for shift in range(992, -1, -32))
+        sets = f'cpuset="{words}" complete_cpuset="{words}" nodeset="0x1" complete_nodeset="0x1"'
+        return f'<object type="{kind}" os_index="{index}" {sets}>\n{inside}</object>\n'
+
+    adapter = '<object type="OSDev" name="mlx5_0" osdev_type="3"/>\n'
+    packages = [
+        element("Package", cpu, [cpu], element("PU", cpu, [cpu]) + adapter * (cpu == beside))
+        for cpu in cpus
+    ]
+    machine = element("Machine", 0, cpus, element("NUMANode", 0, cpus) + "".join(packages))
+    return f'<?xml version="1.0"?>\n<topology version="2.0">\n{machine}</topology>\n'
+
+
+def test_of_equal_seats_a_poller_takes_the_one_beside_the_adapter():
+    cpus = two_cpus()
+    for beside in cpus:
+        Path("machine.xml").write_text(machine_with_adapter(cpus, beside))
+        command = "taskset", "-c", ",".join(map(str, cpus)), POLLERS, 1
+        assert placed(run(*command, HWLOC_XMLFILE="machine.xml", **DEDICATED)) == [beside]
+
+
 def test_one_rank_alone_may_be_dedicated():
     outcome = mpiexec(POLLERS, 0, ":", "env", "WEFT_PROGRESS=dedicated", POLLERS, 1)
     assert len(placed(outcome)) == 1

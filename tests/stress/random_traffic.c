@@ -475,10 +475,9 @@ static long run_round(struct venue venues[], uint64_t *random)
     return received;
 }
 
-/* ---- Soaking. Pools soon reach their largest need, but a leak never stops. Links take longer,
- * since each grows only when its reader lags, so they are held to their limit instead. ---- */
+/* ---- Soaking. Pools and links soon reach their largest need, but a leak never stops. ---- */
 
-enum { SOAK_SECONDS = 60, PERIODS = 10, LINK_KIB = 512 + 256 }; /* with room to spare for a block */
+enum { SOAK_SECONDS = 60, PERIODS = 10 };
 enum memory { PRIVATE, SHARED, MEMORIES };
 
 static struct period {
@@ -509,19 +508,18 @@ static double mean_mib(enum memory kind, int period)
 
 static void judge_memory(void)
 {
+    static const char *const names[MEMORIES] = {"private", "shared"};
     for (enum memory kind = 0; kind < MEMORIES; kind++) {
-        printf("rank %d: %s MiB in each tenth of the run:", rank, kind ? "shared" : "private");
+        printf("rank %d: %s MiB in each tenth of the run:", rank, names[kind]);
         for (int period = 0; period < PERIODS; period++)
             printf(" %.1f", mean_mib(kind, period));
         printf("\n");
     }
-    double halfway = mean_mib(PRIVATE, PERIODS / 2 - 1), last = mean_mib(PRIVATE, PERIODS - 1);
-    DEMAND(last < 1.1 * halfway + 8, "private memory grew from %.1f MiB at half time to %.1f; %s",
-           halfway, last, provenance);
-    double links =
-        size * size * LANES * LINK_KIB / 1024.0; /* a block may pass through any of them */
-    DEMAND(mean_mib(SHARED, PERIODS - 1) < links, "shared memory is past the links' %.0f MiB; %s",
-           links, provenance);
+    for (enum memory kind = 0; kind < MEMORIES; kind++) {
+        double halfway = mean_mib(kind, PERIODS / 2 - 1), last = mean_mib(kind, PERIODS - 1);
+        DEMAND(last < 1.1 * halfway + 8, "%s memory grew from %.1f MiB at half time to %.1f; %s",
+               names[kind], halfway, last, provenance);
+    }
 }
 
 static void report_stall(int signal_number)

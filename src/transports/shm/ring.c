@@ -1,9 +1,10 @@
 /* A link in shared memory: a ring of blocks, each ending in a record that names the next.
  *
  * It starts as one page, and grows in block size while it is busy and in block count with the
- * reader's lag, up to a cap. Only the writer knows the ring's shape. The reader counts the blocks
- * that it has left, and the writer reuses those. A block of bulk records is on offer: the reader
- * may keep it (pocket.h), and says so before it counts it. Neither ever waits for the other. */
+ * reader's lag, up to a cap. After a lull it starts small again. Only the writer knows the ring's
+ * shape. The reader counts the blocks that it has left, and the writer reuses those. A block of
+ * bulk records is on offer: the reader may keep it (pocket.h), and says so before it counts it.
+ * Neither ever waits for the other. */
 #include "transports/shm/shm.h"
 
 #include "launch/job.h"
@@ -17,6 +18,7 @@
  * busy once it has filled several blocks running, each within a short time. */
 enum { BUSY_BLOCKS = 8, BUSY_BLOCK_BYTES = 16 << 10, BUSY_BLOCK_RECORDS = 8 };
 #define BUSY_BLOCK_TIME (50 * WEFT_MICROSECOND)
+#define LULL (20 * WEFT_MILLISECOND)
 
 enum { PRIVATE_BYTES = 2 * BUSY_BLOCK_BYTES };
 
@@ -50,7 +52,8 @@ struct block {
 struct ring {
     struct shared_link *shared;
     struct block *oldest, *newest; /* in flight; the newest is being written */
-    struct block *spare;
+    struct block *spare;           /* of the present size */
+    struct block *shelved;         /* of other sizes; all but the smallest have no pages */
     size_t bytes_in_flight, bytes_spare;
     size_t block_bytes;
     uint64_t blocks_reclaimed, offers_answered;
@@ -101,18 +104,29 @@ void weft_shm_connect(struct weft_link_writer *writer, int process, int lane)
                                                   memory_order_release, memory_order_relaxed));
 }
 
+static void shelve_block(struct ring *ring, struct block *block)
+{
+    if (block->bytes > WEFT_PAGE)
+        weft_arena_discard(block->offset, block->bytes);
+    block->next = ring->shelved;
+    ring->shelved = block;
+}
+
 /* A link of short records keeps a few blocks to itself, so that its thread shares nothing. */
 static void retire_block(struct ring *ring, struct block *block)
 {
-    bool is_surplus =
-        block->bytes >= WEFT_SMALLEST_POCKETED && ring->bytes_spare + block->bytes > PRIVATE_BYTES;
+    bool fits = block->bytes == ring->block_bytes;
+    bool is_surplus = block->bytes >= WEFT_SMALLEST_POCKETED &&
+                      (!fits || ring->bytes_spare + block->bytes > PRIVATE_BYTES);
     if (is_surplus && weft_pocket_put(WEFT_SURPLUS, block->offset, block->bytes)) {
         free(block);
-        return;
+    } else if (!fits) {
+        shelve_block(ring, block);
+    } else {
+        block->next = ring->spare;
+        ring->spare = block;
+        ring->bytes_spare += block->bytes;
     }
-    block->next = ring->spare;
-    ring->spare = block;
-    ring->bytes_spare += block->bytes;
 }
 
 static void reclaim_blocks(struct ring *ring)
@@ -137,7 +151,18 @@ static bool is_traded(size_t block_bytes, size_t span)
     return span > WEFT_BULK_BYTES && block_bytes >= WEFT_SMALLEST_POCKETED;
 }
 
-/* The block used last is the likeliest to be in a cache. Outgrown ones are dropped. */
+static struct block *take_shelved(struct ring *ring)
+{
+    for (struct block **place = &ring->shelved, *block; (block = *place); place = &block->next) {
+        if (block->bytes == ring->block_bytes) {
+            *place = block->next;
+            return block;
+        }
+    }
+    return new_block(weft_arena_allocate(ring->block_bytes), ring->block_bytes);
+}
+
+/* The block used last is the likeliest to be in a cache. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
     size_t bytes = ring->block_bytes;
@@ -146,35 +171,39 @@ static struct block *take_block(struct ring *ring, size_t span)
                           : 0;
     if (offset)
         return new_block(offset, bytes);
-    while (ring->spare) {
-        struct block *block = ring->spare;
+    struct block *block = ring->spare;
+    if (block) {
         ring->spare = block->next;
-        ring->bytes_spare -= block->bytes;
-        if (block->bytes == bytes)
-            return block;
-        if (block->offset % WEFT_PAGE == 0)
-            weft_arena_discard(block->offset, block->bytes);
-        free(block);
+        ring->bytes_spare -= bytes;
+        return block;
     }
     offset = bytes >= WEFT_SMALLEST_POCKETED ? weft_pocket_take(WEFT_SURPLUS, bytes) : 0;
-    return new_block(offset ? offset : weft_arena_allocate(bytes), bytes);
+    return offset ? new_block(offset, bytes) : take_shelved(ring);
 }
 
 static void choose_block_size(struct ring *ring, size_t span)
 {
+    int64_t now = weft_nanoseconds(), filling_time = now - ring->refill_time;
+    ring->refill_time = now;
+    ring->quick_refills = filling_time < BUSY_BLOCK_TIME ? ring->quick_refills + 1 : 0;
     size_t wanted = span + WEFT_RECORD_ALIGNMENT;
-    size_t comfortable = weft_min(weft_max(BUSY_BLOCK_RECORDS * span, BUSY_BLOCK_BYTES),
-                                  weft_shm_link_capacity() / 4);
-    if (ring->block_bytes < comfortable) {
-        int64_t now = weft_nanoseconds();
-        ring->quick_refills =
-            now - ring->refill_time < BUSY_BLOCK_TIME ? ring->quick_refills + 1 : 0;
-        ring->refill_time = now;
-        if (ring->quick_refills >= BUSY_BLOCKS)
-            wanted = weft_max(wanted, comfortable);
+    if (ring->quick_refills >= BUSY_BLOCKS)
+        wanted = weft_max(wanted, weft_min(weft_max(BUSY_BLOCK_RECORDS * span, BUSY_BLOCK_BYTES),
+                                           weft_shm_link_capacity() / 4));
+    size_t bytes = filling_time > LULL ? WEFT_PAGE : ring->block_bytes;
+    while (bytes < wanted)
+        bytes *= 2;
+    if (bytes == ring->block_bytes)
+        return;
+
+    struct block *outgrown = ring->spare;
+    ring->block_bytes = bytes;
+    ring->spare = NULL;
+    ring->bytes_spare = 0;
+    for (struct block *next; outgrown; outgrown = next) {
+        next = outgrown->next;
+        retire_block(ring, outgrown);
     }
-    while (ring->block_bytes < wanted)
-        ring->block_bytes *= 2;
 }
 
 bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
@@ -221,6 +250,7 @@ void weft_shm_disconnect(struct weft_link_writer *writer)
     struct ring *ring = writer->channel;
     free_blocks(ring->oldest);
     free_blocks(ring->spare);
+    free_blocks(ring->shelved);
     free(ring);
 }
 

@@ -2,6 +2,7 @@
  * line. The library does not export its choice of them. */
 #include "progress/seating.c" // NOLINT(bugprone-suspicious-include)
 #include "util/fatal.c"       // NOLINT(bugprone-suspicious-include)
+#include "util/topology.c"    // NOLINT(bugprone-suspicious-include)
 
 enum { MOST = 64 };
 
