@@ -98,7 +98,7 @@ WEFT_NOINLINE static void swap_slices(struct weft_schedule *schedule,
                                       const struct weft_reduction *reduction)
 {
     int partner = 1 - schedule->rank;
-    MPI_Count slice = weft_reduction_items_in(reduction, WEFT_SLICE_MOST_BYTES);
+    MPI_Count slice = weft_reduction_items_in(reduction, WEFT_MOST_PAYLOAD);
     void *spare = NULL;
     for (MPI_Count done = 0; done < reduction->count; done += slice * WEFT_SCHEDULE_WIDTH) {
         struct weft_reduction segment =

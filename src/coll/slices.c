@@ -1,5 +1,8 @@
 #include "coll/slices.h"
 
+/* Such a slice is sent with no handshake, and stays in the nearest caches until it is passed on. */
+enum { SLICE_MOST_BYTES = 32 << 10 };
+
 /* Where the operands of this rank's slice lie. */
 struct operands {
     const struct weft_slices *slices;
@@ -13,7 +16,7 @@ struct weft_slices weft_slices_prepare(struct weft_schedule *schedule,
                                        MPI_Count longest_block)
 {
     size_t bytes = weft_max(WEFT_SEGMENT_BYTES / (size_t)schedule->size, WEFT_SLICE_LEAST_BYTES);
-    bytes = weft_min(bytes, WEFT_SLICE_MOST_BYTES);
+    bytes = weft_min(bytes, SLICE_MOST_BYTES);
     MPI_Count count = weft_count_min(weft_reduction_items_in(reduction, bytes), longest_block);
     return (struct weft_slices){
         schedule, reduction, count,

@@ -7,9 +7,6 @@
 /* With shorter blocks, a message between every two ranks costs more than it saves. */
 enum { WEFT_SLICE_LEAST_BYTES = 16 << 10 };
 
-/* Such a slice is sent with no handshake, and stays in the nearest caches until it is passed on. */
-enum { WEFT_SLICE_MOST_BYTES = 32 << 10 };
-
 struct weft_slices {
     struct weft_schedule *schedule;
     const struct weft_reduction *reduction;

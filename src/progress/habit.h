@@ -37,8 +37,8 @@ WEFT_INLINE void weft_habit_end_wait(struct weft_habit *habit)
     habit->waiting = false;
 }
 
-/* A thread that tests has something else to do. */
-WEFT_INLINE void weft_habit_test(struct weft_habit *habit)
+/* For a thread that has something else to do, such as one that tests. */
+WEFT_INLINE void weft_habit_stay_away(struct weft_habit *habit)
 {
     habit->computes = true;
 }

@@ -52,7 +52,7 @@ void weft_helper_run(void)
 {
     struct weft_endpoint *self = weft_self();
     struct weft_pager *pager = weft_shared.limits.pager;
-    self->habit.computes = true;
+    weft_habit_stay_away(&self->habit);
     ask_for_short_slices();
     bool listening = false;
     /* Relaxed, as in weft_pager_call(), but for `pages`, which pairs with weft_pager_wake(). */

@@ -63,5 +63,12 @@ WEFT_INLINE struct weft_outlet *weft_outlet_to(struct weft_endpoint *self, int p
     return outlet ? outlet : weft_outlet_look_up(self, process, lane);
 }
 
+/* The link on which to answer what came by this one. */
+static inline struct weft_outlet *weft_outlet_back(struct weft_endpoint *self,
+                                                   const struct weft_inlet *inlet)
+{
+    return weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
+}
+
 /* Makes inlets of the links that other processes have opened. */
 void weft_inlets_accept(void);

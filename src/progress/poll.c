@@ -7,7 +7,7 @@
 #include "progress/match.h"
 #include "progress/outlet.h"
 
-enum { POLLS_PER_SWEEP = 256 };
+enum { POLLS_PER_LOOK_AROUND = 256 };
 
 #define SWEEP_INTERVAL (10 * WEFT_MICROSECOND)
 
@@ -138,14 +138,14 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
 bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
 {
     bool any = weft_poll_lanes(self, lanes);
-    if (weft_unlikely(++self->polls % POLLS_PER_SWEEP == 0))
+    if (weft_unlikely(++self->polls % POLLS_PER_LOOK_AROUND == 0))
         any |= weft_poll_lanes(self, neglected(self, WEFT_ALL_LANES, LONG_NEGLECT));
     return any;
 }
 
 bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes)
 {
-    weft_habit_test(&self->habit);
+    weft_habit_stay_away(&self->habit);
     if (weft_poll_once(self, lanes))
         return true;
     int64_t now = weft_nanoseconds();

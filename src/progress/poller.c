@@ -13,7 +13,7 @@ enum { POLLS_PER_ROUND = 64 };
 void weft_poller_run(unsigned index, unsigned count)
 {
     struct weft_endpoint *self = weft_self();
-    self->habit.waiting = true;
+    weft_habit_begin_wait(&self->habit);
     uint64_t share = 0, lanes = 0;
     for (unsigned lane = index; lane < WEFT_LANES; lane += count)
         share |= weft_lane_bit(lane);

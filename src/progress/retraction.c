@@ -22,10 +22,9 @@ void weft_retraction_obey(struct weft_endpoint *self, struct weft_matcher *match
 {
     struct weft_message *message = weft_matcher_find_retracted(self, matcher, retraction);
     if (message) {
-        const struct weft_link_reader *reader = &message->inlet->reader;
         struct weft_request *notice = weft_errand_new(self, WEFT_ROLE_NOTICE, message->key);
         notice->task.kind = WEFT_RETRACTED;
-        notice->outlet = weft_outlet_to(self, reader->process, (unsigned)reader->lane);
+        notice->outlet = weft_outlet_back(self, message->inlet);
         memcpy(&notice->terms, message->body, sizeof notice->terms);
         weft_matcher_remove_message(self, matcher, message);
         weft_message_free(self, message);

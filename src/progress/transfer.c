@@ -64,7 +64,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
                              const struct weft_key *key, const char *body)
 {
     memcpy(&receive->terms, body, sizeof receive->terms);
-    receive->outlet = weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
+    receive->outlet = weft_outlet_back(self, inlet);
     weft_request_depend_on(receive, receive->outlet->lane);
     weft_transfer_describe(receive, key, receive->terms.bytes);
 

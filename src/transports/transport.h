@@ -35,14 +35,14 @@ enum weft_fetch_result {
 
 /* What a started transport offers. */
 struct weft_transport_limits {
-    size_t largest_payload; /* a record may be longer than this by WEFT_RECORD_OVERHEAD */
+    size_t largest_payload; /* a multiple of 256; a record adds up to WEFT_RECORD_OVERHEAD */
     struct weft_bell *bell; /* this process's */
     struct weft_pager *pager;
     const _Atomic uint64_t *callers;  /* not zero while `accept` has something to give */
     const _Atomic uint32_t *fetchers; /* not zero while `assist` may have something to do */
 };
 
-enum { WEFT_RECORD_OVERHEAD = 96 };
+enum { WEFT_RECORD_OVERHEAD = 96, WEFT_MOST_PAYLOAD = (64 << 10) - 256 };
 
 struct weft_transport {
     void (*start)(struct weft_transport_limits *limits);

@@ -70,7 +70,7 @@ int main(void)
     MPI_Type_create_resized(MPI_BYTE, 0, 2, &stepping[1]);
     MPI_Type_commit(&stepping[1]);
 
-    static const int lengths[] = {1, 8, 33, 64, 300, 5000, 32768, 32769, 70001, 600011, MOST_BYTES};
+    static const int lengths[] = {1, 8, 33, 64, 300, 5000, 65280, 65281, 70001, 600011, MOST_BYTES};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths - !full; i++) {
         int bytes = lengths[i], rooms[] = {0, bytes / 100, bytes / 2, bytes - 1};
         for (int r = 0; r < 4; r++)

@@ -28,11 +28,15 @@ struct shared_link {
     int process, lane;
     _Atomic bool throttle; /* by the reader */
     _Atomic bool starved;  /* by the writer: it wants a ring when a block comes back */
-    _Alignas(2 *
-             WEFT_CACHE_LINE) _Atomic uint64_t blocks_left; /* by the reader, as are these two */
-    _Atomic uint64_t
-        kept; /* a bit for each of the last 64 offers, which is all that can be in flight */
-    uint64_t offers_seen;
+
+    /* By the reader. `kept` has a bit for each of the last 64 offers: all that can be in flight. */
+    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t blocks_left;
+    _Atomic uint64_t kept;
+
+    /* The reader's own copies, since the writer takes that line away whenever it looks. */
+    _Alignas(2 * WEFT_CACHE_LINE) struct progress {
+        uint64_t blocks_left, kept, offers_seen;
+    } reader;
 };
 
 struct window_end {
@@ -162,15 +166,27 @@ static struct block *take_shelved(struct ring *ring)
     return new_block(weft_arena_allocate(ring->block_bytes), ring->block_bytes);
 }
 
-/* The block used last is the likeliest to be in a cache. */
+static bool is_full(const struct ring *ring)
+{
+    return ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
+}
+
+/* NULL if the link is full. The block used last is the likeliest to be in a cache. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
     size_t bytes = ring->block_bytes;
+    bool reclaimed = is_full(ring);
+    if (reclaimed)
+        reclaim_blocks(ring);
+    if (is_full(ring))
+        return NULL;
     uint64_t offset = is_traded(bytes, span) && ring->bytes_spare <= PRIVATE_BYTES
                           ? weft_pocket_take(WEFT_KEPT, bytes)
                           : 0;
     if (offset)
         return new_block(offset, bytes);
+    if (!reclaimed)
+        reclaim_blocks(ring);
     struct block *block = ring->spare;
     if (block) {
         ring->spare = block->next;
@@ -210,8 +226,8 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
 {
     struct ring *ring = writer->channel;
     choose_block_size(ring, span);
-    reclaim_blocks(ring);
-    bool starved = ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
+    struct block *full = ring->newest, *block = take_block(ring, span);
+    bool starved = !block;
     /* Relaxed: the reader may miss it, so the engine looks again after a link has filled. */
     if (atomic_load_explicit(&ring->shared->starved, memory_order_relaxed) != starved)
         atomic_store_explicit(&ring->shared->starved, starved, memory_order_relaxed);
@@ -219,7 +235,6 @@ bool weft_shm_refill(struct weft_link_writer *writer, size_t span)
         return false;
 
     struct window_end *end = (struct window_end *)writer->cursor;
-    struct block *full = ring->newest, *block = take_block(ring, span);
     /* Takes the lines from the reader's cache all at once, without fetching them. Shorter records
      * fill a block too slowly to keep them, and longer ones do this as they are written. */
     if (span >= 2 * WEFT_CACHE_LINE && span <= WEFT_BULK_BYTES)
@@ -269,14 +284,11 @@ void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader))
     }
 }
 
-static void answer_offer(struct shared_link *shared, uint64_t block, size_t bytes)
+static void answer_offer(struct progress *progress, uint64_t block, size_t bytes)
 {
-    uint64_t bit = UINT64_C(1) << shared->offers_seen++ % 64;
-    /* Relaxed: `blocks_left` publishes it, and only the reader writes it. */
-    uint64_t kept = atomic_load_explicit(&shared->kept, memory_order_relaxed);
-    atomic_store_explicit(&shared->kept,
-                          weft_pocket_put(WEFT_KEPT, block, bytes) ? kept | bit : kept & ~bit,
-                          memory_order_relaxed);
+    uint64_t bit = UINT64_C(1) << progress->offers_seen++ % 64;
+    progress->kept =
+        weft_pocket_put(WEFT_KEPT, block, bytes) ? progress->kept | bit : progress->kept & ~bit;
 }
 
 void weft_shm_advance(struct weft_link_reader *reader)
@@ -290,10 +302,11 @@ void weft_shm_advance(struct weft_link_reader *reader)
     weft_tsan_acquire_from_peers(weft_link_position(reader));
     weft_tsan_release_to_peers(weft_arena_at(block));
     if (offered_bytes)
-        answer_offer(shared, block, offered_bytes);
-    /* Release: pairs with reclaim_blocks(). Only the reader writes the count. */
-    uint64_t left = atomic_load_explicit(&shared->blocks_left, memory_order_relaxed);
-    atomic_store_explicit(&shared->blocks_left, left + 1, memory_order_release);
+        answer_offer(&shared->reader, block, offered_bytes);
+    /* Relaxed: the count publishes it. */
+    atomic_store_explicit(&shared->kept, shared->reader.kept, memory_order_relaxed);
+    /* Release: pairs with reclaim_blocks(). */
+    atomic_store_explicit(&shared->blocks_left, ++shared->reader.blocks_left, memory_order_release);
     /* Relaxed, and not fenced from the store: see weft_shm_refill(). */
     if (atomic_load_explicit(&shared->starved, memory_order_relaxed)) {
         weft_bell_ring(&weft_shm_mailbox(reader->process)->bell, UINT64_C(1) << reader->lane);

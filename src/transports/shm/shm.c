@@ -31,6 +31,12 @@ size_t weft_shm_link_capacity(void)
     return weft_job.size <= 16 ? 512 << 10 : weft_job.size <= 64 ? 256 << 10 : 64 << 10;
 }
 
+/* In a small job, two such records fill the largest block. */
+static size_t largest_payload(void)
+{
+    return weft_min(weft_shm_link_capacity() / 8, WEFT_MOST_PAYLOAD);
+}
+
 static const cpu_set_t *binding(int process)
 {
     const struct weft_mailbox *mailbox = weft_shm_mailbox(process);
@@ -51,7 +57,7 @@ static void start(struct weft_transport_limits *limits)
     /* Release: pairs with binding(). */
     atomic_store_explicit(&mailbox->started, true, memory_order_release);
     *limits = (struct weft_transport_limits){
-        .largest_payload = weft_min(32 << 10, weft_shm_link_capacity() / 8),
+        .largest_payload = largest_payload(),
         .bell = &mailbox->bell,
         .pager = &mailbox->pager,
         .callers = &mailbox->callers,
