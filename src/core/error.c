@@ -23,7 +23,8 @@ struct record {
 
 static pthread_key_t record_key;
 
-static void create_record_key(void)
+/* Not at the first error, which other threads' errors would then have to wait for. */
+__attribute__((constructor)) static void create_record_key(void)
 {
     if (pthread_key_create(&record_key, free))
         weft_fatal("out of thread-specific keys");
@@ -31,8 +32,6 @@ static void create_record_key(void)
 
 static struct record *own_record(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_record_key);
     struct record *record = pthread_getspecific(record_key);
     if (!record) {
         record = weft_allocate_zeroed(1, sizeof *record);

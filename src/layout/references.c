@@ -22,7 +22,6 @@ struct purse {
 };
 
 static _Thread_local struct purse *purse;
-static pthread_once_t key_once = PTHREAD_ONCE_INIT;
 static pthread_key_t key; /* only for its destructor */
 
 static void empty_pocket(struct pocket *pocket)
@@ -40,7 +39,8 @@ static void close_purse(void *unused)
     purse = NULL;
 }
 
-static void create_key(void)
+/* Not at the first use, which nonblocking calls of other threads would then have to wait for. */
+__attribute__((constructor)) static void create_key(void)
 {
     if (pthread_key_create(&key, close_purse) != 0)
         weft_fatal("the process has no thread-specific key left");
@@ -58,7 +58,6 @@ static WEFT_NOINLINE struct pocket *open_pocket(struct weft_layout *layout)
 {
     if (!purse) {
         purse = weft_allocate_lines(sizeof *purse);
-        pthread_once(&key_once, create_key);
         if (pthread_setspecific(key, purse) != 0)
             weft_fatal("out of memory for thread-specific data");
     }
