@@ -176,7 +176,7 @@ int weft_api_comm_free(MPI_Comm *comm)
     if (code)
         return weft_error_in(object->id, code, "%s", weft_error_cause());
     weft_send_buffer_detach(object);
-    weft_comm_release(object);
+    weft_comm_free(object);
     *comm = MPI_COMM_NULL;
     return MPI_SUCCESS;
 }

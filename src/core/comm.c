@@ -1,6 +1,11 @@
-/* One lock guards the error handler and the name of every communicator. Closing one takes the lock
- * after its contexts are gone, so a communicator found through its context stays until the unlock.
- */
+/* Nonblocking calls raise errors and release communicators, so neither takes a lock.
+ *
+ * A thread counts itself in `readers` while it finds an error handler and retains it. Whoever
+ * replaces a handler then waits until there are none. The last release only pushes a communicator
+ * on `unused`; the next call that makes or frees one closes it.
+ *
+ * One lock guards every name. Closing a communicator replaces its handler and takes the lock after
+ * its contexts are gone, so one that was found through its context stays while it is being read. */
 #include "core/comm.h"
 
 #include "core/text.h"
@@ -10,6 +15,7 @@
 
 #include <inttypes.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -22,6 +28,8 @@ struct weft_comm weft_predefined_comms[2] = {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_uint readers;
+static ck_stack_t unused;
 
 /* Takes over a reference to `group`. */
 static void open_comm(struct weft_comm *comm, struct weft_group *group, uint64_t id)
@@ -41,11 +49,31 @@ static void close_comm(struct weft_comm *comm)
     weft_context_destroy(comm->internal);
     weft_context_destroy(comm->context);
     weft_comm_set_errhandler(comm, FATAL);
-    weft_group_release(comm->group);
+    pthread_mutex_lock(&lock);
     free(comm->name);
     comm->name = NULL;
+    pthread_mutex_unlock(&lock);
+    weft_group_release(comm->group);
     /* Relaxed: no other thread has the communicator any more. */
     free(atomic_exchange_explicit(&comm->send_buffer, NULL, memory_order_relaxed));
+}
+
+static void free_unused(void)
+{
+    for (ck_stack_entry_t *entry = weft_stack_take(&unused), *next; entry; entry = next) {
+        next = entry->next;
+        struct weft_comm *comm = weft_container_of(entry, struct weft_comm, unused);
+        close_comm(comm);
+        weft_object_free(comm);
+    }
+}
+
+/* With the lock held, or as a reader. NULL from the last release on. */
+static struct weft_comm *find_comm(uint64_t id)
+{
+    struct weft_comm *comm = weft_context_find_owner(id);
+    /* Relaxed: a look-up that races with the release may see either value. */
+    return comm && atomic_load_explicit(&comm->references, memory_order_relaxed) ? comm : NULL;
 }
 
 static struct weft_group *consecutive_processes(int first, int size)
@@ -62,7 +90,7 @@ static struct weft_context_label label_context(uint64_t id, int process)
     struct weft_context_label label = {.rank = MPI_UNDEFINED};
     id &= ~(uint64_t)WEFT_CONTEXT_INTERNAL;
     pthread_mutex_lock(&lock);
-    const struct weft_comm *comm = weft_context_find_owner(id);
+    const struct weft_comm *comm = find_comm(id);
     if (comm && comm->name && comm->name[0])
         snprintf(label.name, sizeof label.name, "%s", comm->name);
     else
@@ -85,16 +113,18 @@ void weft_comms_start(void)
 
 void weft_comms_stop(void)
 {
+    free_unused();
     close_comm(weft_comm_self);
     close_comm(weft_comm_world);
 }
 
 struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id)
 {
+    free_unused();
     struct weft_comm *comm = weft_allocate_lines(sizeof *comm);
     comm->kind = WEFT_KIND_COMM;
     comm->handle = (MPI_Comm)comm;
-    comm->errhandler = weft_comm_get_errhandler(parent);
+    atomic_init(&comm->errhandler, weft_comm_get_errhandler(parent));
     open_comm(comm, weft_group_retain(group), id);
     return comm;
 }
@@ -109,36 +139,61 @@ void weft_comm_release(struct weft_comm *comm)
 {
     if (weft_handle_is_predefined(comm->handle) || !weft_reference_drop(&comm->references))
         return;
-    close_comm(comm);
-    weft_object_free(comm);
+    comm->kind = WEFT_KIND_FREED;
+    weft_stack_push(&unused, &comm->unused);
+}
+
+void weft_comm_free(struct weft_comm *comm)
+{
+    weft_comm_release(comm);
+    free_unused();
+}
+
+static void start_reading(void)
+{
+    /* Acquire: pairs with await_readers(). If that came first, this sees what was replaced. */
+    atomic_fetch_add_explicit(&readers, 1, memory_order_acquire);
+}
+
+static struct weft_errhandler *finish_reading(struct weft_comm *comm)
+{
+    /* Acquire: pairs with the exchange in weft_comm_set_errhandler(). */
+    struct weft_errhandler *errhandler =
+        weft_errhandler_retain(atomic_load_explicit(&comm->errhandler, memory_order_acquire));
+    /* Release: pairs with await_readers(). */
+    atomic_fetch_sub_explicit(&readers, 1, memory_order_release);
+    return errhandler;
+}
+
+static void await_readers(void)
+{
+    /* It writes, so that a reader that it misses is ordered after it. */
+    while (atomic_fetch_add_explicit(&readers, 0, memory_order_acq_rel) > 0)
+        sched_yield();
 }
 
 struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm)
 {
-    pthread_mutex_lock(&lock);
-    struct weft_errhandler *errhandler = weft_errhandler_retain(comm->errhandler);
-    pthread_mutex_unlock(&lock);
-    return errhandler;
+    start_reading();
+    return finish_reading(comm);
 }
 
 struct weft_errhandler *weft_comm_find_errhandler(uint64_t id, MPI_Comm *handle)
 {
-    pthread_mutex_lock(&lock);
-    const struct weft_comm *comm = id == WEFT_CONTEXT_SELF ? NULL : weft_context_find_owner(id);
+    start_reading();
+    struct weft_comm *comm = id == WEFT_CONTEXT_SELF ? NULL : find_comm(id);
     if (!comm)
         comm = weft_comm_self;
-    struct weft_errhandler *errhandler = weft_errhandler_retain(comm->errhandler);
     *handle = comm->handle;
-    pthread_mutex_unlock(&lock);
-    return errhandler;
+    return finish_reading(comm);
 }
 
 void weft_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler)
 {
-    pthread_mutex_lock(&lock);
-    struct weft_errhandler *old = comm->errhandler;
-    comm->errhandler = weft_errhandler_retain(errhandler);
-    pthread_mutex_unlock(&lock);
+    /* Pairs with finish_reading(), and with the exchange that installed the old one. */
+    struct weft_errhandler *old = atomic_exchange_explicit(
+        &comm->errhandler, weft_errhandler_retain(errhandler), memory_order_acq_rel);
+    await_readers();
     weft_errhandler_release(old);
 }
 

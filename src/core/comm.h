@@ -23,11 +23,12 @@ struct weft_comm {
     MPI_Comm handle;
 
     _Alignas(WEFT_CACHE_LINE) atomic_long references;
-    struct weft_errhandler *errhandler;
+    _Atomic(struct weft_errhandler *) errhandler;
     char *name;
     atomic_uint assertions; /* a bit for each of the standard's mpi_assert_ hints */
     struct weft_attributes attributes;
     _Atomic(struct weft_send_buffer *) send_buffer; /* made at the first attach */
+    ck_stack_entry_t unused;                        /* after the last release */
 };
 
 /* Indexed by context id. */
@@ -59,9 +60,12 @@ void weft_comms_stop(void);
 struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id);
 
 /* For what outlives a call, such as a persistent request. The contexts last until the last release.
- */
+ * Neither waits for another thread. */
 void weft_comm_retain(struct weft_comm *comm);
 void weft_comm_release(struct weft_comm *comm);
+
+/* A release for calls that may wait, which also frees every communicator that is now unused. */
+void weft_comm_free(struct weft_comm *comm);
 
 /* The caller releases the result. */
 struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm);
