@@ -89,10 +89,9 @@ int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exch
     struct weft_exchange_side sent = *out;
     struct weft_copy *copy = NULL;
     if (out->peer != MPI_PROC_NULL && in->peer != MPI_PROC_NULL) {
-        int code = weft_copy_allocate(out->buffer.bytes, &copy);
+        int code = weft_copy_create(&sent.buffer, &copy);
         if (code)
             return code;
-        sent.buffer = weft_copy_fill(copy, &out->buffer);
     }
     MPI_Request request = start_exchange(comm, &sent, in, copy);
     *handle = in->peer != MPI_PROC_NULL ? weft_watch(request, &in->buffer, WEFT_WRITES, in->peer)

@@ -1,8 +1,9 @@
-/* An attached buffer is a ring, as in the standard's model: each copy goes after the newest one,
- * or else at the start. An automatic buffer allocates each copy by itself.
+/* The copies are always in the library's own memory. An attached buffer is never touched: its size
+ * limits what they may cost. Where threads race, the limit errs on the side of accepting.
  *
- * The queue's lock guards the whole buffer, and a send starts under it. A communicator gets its
- * buffer object at the first attach, and keeps it for life. */
+ * A sender counts itself in `state` while the buffer is OPEN. A detacher clears OPEN, waits for the
+ * senders to leave, and flushes. A communicator gets its buffer object at the first attach, and
+ * keeps it for life. */
 #include "p2p/send_buffer.h"
 
 #include "core/error.h"
@@ -10,20 +11,22 @@
 #include "p2p/handle.h"
 #include "util/fatal.h"
 
+#include <inttypes.h>
 #include <sched.h>
 #include <stdlib.h>
 
-enum attachment { DETACHED, ATTACHED, DETACHING };
+/* CLAIMED lasts from the start of an attach to the end of the detach. */
+enum { CLAIMED = 1, OPEN = 2, ONE_SENDER = 4 };
 
 struct weft_send_buffer {
     struct weft_copy_queue copies;
-    enum attachment attachment;
-    char *memory;
-    size_t size;
+    atomic_uint state;
+    void *memory;
+    int64_t size;
 };
 
-_Static_assert(sizeof(struct weft_copy) + _Alignof(struct weft_copy) <= MPI_BSEND_OVERHEAD,
-               "a header and its padding fit in the overhead that programs allow for");
+_Static_assert(sizeof(struct weft_copy) <= MPI_BSEND_OVERHEAD,
+               "a header fits in the overhead that programs allow for");
 
 static struct weft_send_buffer process_buffer = {.copies = WEFT_COPY_QUEUE_EMPTY};
 
@@ -59,40 +62,30 @@ int weft_send_buffer_attach(struct weft_comm *comm, void *memory, MPI_Count size
         return weft_error(MPI_ERR_BUFFER, "the buffer of %lld bytes is NULL", (long long)size);
 
     struct weft_send_buffer *buffer = ensure_buffer_of(comm);
-    int code = MPI_SUCCESS;
-    pthread_mutex_lock(&buffer->copies.lock);
-    if (buffer->attachment == DETACHED) {
-        buffer->attachment = ATTACHED;
-        buffer->memory = memory;
-        buffer->size = automatic ? 0 : (size_t)size;
-        buffer->copies.borrowed = !automatic;
-    } else {
-        code = weft_error(MPI_ERR_BUFFER, "the %s already has a buffer attached",
+    /* Acquire: pairs with the end of a detach. */
+    if (atomic_fetch_or_explicit(&buffer->state, CLAIMED, memory_order_acquire) & CLAIMED)
+        return weft_error(MPI_ERR_BUFFER, "the %s already has a buffer attached",
                           comm ? "communicator" : "process");
-    }
-    pthread_mutex_unlock(&buffer->copies.lock);
-    return code;
-}
-
-static bool change_attachment(struct weft_send_buffer *buffer, enum attachment from,
-                              enum attachment to)
-{
-    pthread_mutex_lock(&buffer->copies.lock);
-    bool changed = buffer->attachment == from;
-    if (changed)
-        buffer->attachment = to;
-    pthread_mutex_unlock(&buffer->copies.lock);
-    return changed;
+    buffer->memory = memory;
+    buffer->size = automatic ? 0 : size;
+    /* Release: pairs with enter(), and with the start of a detach. */
+    atomic_store_explicit(&buffer->state, CLAIMED | OPEN, memory_order_release);
+    return MPI_SUCCESS;
 }
 
 struct weft_buffer weft_send_buffer_detach(struct weft_comm *comm)
 {
     struct weft_send_buffer *buffer = buffer_of(comm);
-    if (!buffer || !change_attachment(buffer, ATTACHED, DETACHING))
+    /* Acquire: pairs with the end of an attach. */
+    if (!buffer || !(atomic_fetch_and_explicit(&buffer->state, ~OPEN, memory_order_acquire) & OPEN))
         return (struct weft_buffer){0};
-    struct weft_buffer detached = {.base = buffer->memory, .bytes = buffer->size};
+    /* Acquire: pairs with leave(). */
+    while (atomic_load_explicit(&buffer->state, memory_order_acquire) != CLAIMED)
+        sched_yield();
     weft_send_buffer_flush(comm);
-    change_attachment(buffer, DETACHING, DETACHED);
+    struct weft_buffer detached = {.base = buffer->memory, .bytes = (size_t)buffer->size};
+    /* Release: pairs with the start of an attach. */
+    atomic_store_explicit(&buffer->state, 0, memory_order_release);
     return detached;
 }
 
@@ -104,78 +97,74 @@ void weft_send_buffers_stop(void)
     weft_copies_drain_abandoned();
 }
 
-/* ---- Sending, with the lock held ---- */
+/* ---- Sending ---- */
 
-/* Room for a copy between two offsets, or NULL. */
-static struct weft_copy *fit(const struct weft_send_buffer *buffer, size_t from, size_t to,
-                             size_t bytes)
+static bool enter(struct weft_send_buffer *buffer)
 {
-    uintptr_t base = (uintptr_t)buffer->memory;
-    size_t start = weft_round_up(base + from, _Alignof(struct weft_copy)) - base;
-    if (start + sizeof(struct weft_copy) + bytes > to)
-        return NULL;
-    return (struct weft_copy *)(buffer->memory + start);
+    /* Relaxed, but for the exchange that succeeds, which pairs with the end of an attach. */
+    unsigned state = atomic_load_explicit(&buffer->state, memory_order_relaxed);
+    while (state & OPEN)
+        if (atomic_compare_exchange_weak_explicit(&buffer->state, &state, state + ONE_SENDER,
+                                                  memory_order_acquire, memory_order_relaxed))
+            return true;
+    return false;
 }
 
-static struct weft_copy *find_room(const struct weft_send_buffer *buffer, size_t bytes)
+static void leave(struct weft_send_buffer *buffer)
 {
-    const struct weft_copy_queue *copies = &buffer->copies;
-    if (!copies->oldest)
-        return fit(buffer, 0, buffer->size, bytes);
-
-    size_t head = (size_t)((char *)copies->oldest - buffer->memory);
-    size_t tail = (size_t)(copies->newest->data - buffer->memory) + copies->newest->bytes;
-    if (tail <= head)
-        return fit(buffer, tail, head, bytes);
-    struct weft_copy *copy = fit(buffer, tail, buffer->size, bytes);
-    return copy ? copy : fit(buffer, 0, head, bytes);
+    /* Release: pairs with the wait in a detach. */
+    atomic_fetch_sub_explicit(&buffer->state, ONE_SENDER, memory_order_release);
 }
 
 /* The program may know that a message has been received while word of that is still on its way
- * here, so the buffer counts as full only once polling has long freed nothing. */
-static int reserve(struct weft_send_buffer *buffer, size_t bytes, struct weft_copy **copy)
+ * here, so the buffer counts as full only once polling has long freed nothing. If a reaper has
+ * stopped, nobody can tell what is free, and the message gets the benefit of the doubt. */
+static bool has_room(struct weft_send_buffer *buffer, size_t bytes)
 {
-    enum { PATIENCE = 1000 };
-    struct weft_copy_queue *copies = &buffer->copies;
-    weft_copies_trim(copies);
+    enum { PATIENCE = 1000, PATIENCE_WITH_REAPER = 50 };
     if (buffer->memory == MPI_BUFFER_AUTOMATIC)
-        return weft_copy_allocate(bytes, copy);
-
-    *copy = find_room(buffer, bytes);
-    for (int idle = 0; !*copy && copies->oldest && idle < PATIENCE; idle++) {
-        size_t length = copies->length;
-        weft_engine_poll(copies->oldest->send);
-        weft_copies_trim(copies);
-        if (copies->length < length)
+        return true;
+    int64_t allowed = buffer->size - weft_copy_cost(bytes);
+    if (allowed < 0)
+        return false;
+    int64_t least = INT64_MAX;
+    for (int idle = 0, kept_out = 0; idle < PATIENCE;) {
+        int64_t cost = weft_copies_cost(&buffer->copies);
+        if (cost <= allowed || kept_out == PATIENCE_WITH_REAPER)
+            return true;
+        if (cost < least) {
+            least = cost;
             idle = 0;
-        else
+        } else {
             sched_yield();
-        *copy = find_room(buffer, bytes);
+        }
+        bool reaped = weft_copies_advance(&buffer->copies);
+        idle += reaped;
+        kept_out = reaped ? 0 : kept_out + 1;
     }
-    if (*copy)
-        return MPI_SUCCESS;
-    return weft_error(MPI_ERR_BUFFER,
-                      "a message of %zu bytes does not fit in the attached buffer of %zu bytes, "
-                      "which holds %zu unsent messages",
-                      bytes, buffer->size, copies->length);
+    return weft_copies_cost(&buffer->copies) <= allowed;
 }
 
 static int send_copy(struct weft_send_buffer *buffer, struct weft_comm *comm,
-                     const struct weft_buffer *data, int destination, int tag)
+                     struct weft_buffer data, int destination, int tag)
 {
     /* A program that only sends in this mode makes no other call that would move its messages. */
-    if (buffer->copies.oldest)
-        weft_engine_poll(buffer->copies.oldest->send);
+    if (weft_copies_cost(&buffer->copies) != 0)
+        weft_copies_advance(&buffer->copies);
+    if (!has_room(buffer, data.bytes))
+        return weft_error(MPI_ERR_BUFFER,
+                          "a message of %zu bytes does not fit in the attached buffer of %" PRId64
+                          " bytes, of which unsent messages take %" PRId64,
+                          data.bytes, buffer->size, weft_copies_cost(&buffer->copies));
 
     struct weft_copy *copy;
-    int code = reserve(buffer, data->bytes, &copy);
+    int code = weft_copy_create(&data, &copy);
     if (code)
         return code;
-    struct weft_buffer packed = weft_copy_fill(copy, data);
-    struct weft_request *send = weft_send_start(comm->context, &packed, destination, tag);
+    struct weft_request *send = weft_send_start(comm->context, &data, destination, tag);
     if (send)
-        weft_copies_append(&buffer->copies, copy, send);
-    else if (!buffer->copies.borrowed)
+        weft_copies_add(&buffer->copies, copy, send);
+    else
         free(copy);
     return MPI_SUCCESS;
 }
@@ -183,18 +172,16 @@ static int send_copy(struct weft_send_buffer *buffer, struct weft_comm *comm,
 int weft_send_buffered(struct weft_comm *comm, const struct weft_buffer *data, int destination,
                        int tag)
 {
-    struct weft_send_buffer *choices[] = {buffer_of(comm), &process_buffer};
-    for (size_t i = choices[0] ? 0 : 1; i < weft_length_of(choices); i++) {
-        struct weft_send_buffer *buffer = choices[i];
-        pthread_mutex_lock(&buffer->copies.lock);
-        bool attached = buffer->attachment == ATTACHED;
-        int code = attached ? send_copy(buffer, comm, data, destination, tag) : MPI_SUCCESS;
-        pthread_mutex_unlock(&buffer->copies.lock);
-        if (attached)
-            return code;
+    struct weft_send_buffer *buffer = buffer_of(comm);
+    if (!buffer || !enter(buffer)) {
+        buffer = &process_buffer;
+        if (!enter(buffer))
+            return weft_error(MPI_ERR_BUFFER, "no buffer is attached for a message of %zu bytes",
+                              data->bytes);
     }
-    return weft_error(MPI_ERR_BUFFER, "no buffer is attached for a message of %zu bytes",
-                      data->bytes);
+    int code = send_copy(buffer, comm, *data, destination, tag);
+    leave(buffer);
+    return code;
 }
 
 /* ---- Flushing ---- */

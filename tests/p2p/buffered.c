@@ -93,6 +93,26 @@ static void detach_waits(void)
     run_threads(2, late_receiver_or_detacher);
 }
 
+/* A flush returns the thread's room, while others send and flush too. */
+static void send_and_flush(int id)
+{
+    static int sent[SLOTS][LARGE], received[SLOTS][LARGE];
+    for (int i = 0; i < 50; i++) {
+        ramp(sent[id], LARGE, id + i);
+        CHECK(MPI_Bsend(sent[id], LARGE, MPI_INT, rank, id, WORLD) == MPI_SUCCESS);
+        MPI_Recv(received[id], LARGE, MPI_INT, rank, id, WORLD, MPI_STATUS_IGNORE);
+        CHECK(is_ramp(received[id], LARGE, id + i));
+        MPI_Buffer_flush();
+    }
+}
+
+static void shared_by_threads(void)
+{
+    MPI_Buffer_attach(pool, SLOTS * SLOT);
+    run_threads(SLOTS, send_and_flush);
+    detach(pool, SLOTS * SLOT);
+}
+
 /* A flush covers the messages that came before it, and no later one. */
 static void flush_automatic(void)
 {
@@ -167,6 +187,7 @@ int main(void)
     refusals();
     wrap_around();
     detach_waits();
+    shared_by_threads();
     flush_automatic();
     communicator_buffer();
     leave_attached();

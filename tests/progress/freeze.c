@@ -3,7 +3,9 @@
 /* The guarantee of docs/progress.md. A timer's signal parks a victim thread at random points inside
  * the library. Meanwhile the main thread makes nonblocking calls on the victim's own lane, which
  * must return, and runs exchanges on other lanes. If the victim was starting an operation, they all
- * flow; if it was making progress, it may be inside the lane of one. A failure is a hang.
+ * flow; if it was making progress, it may be inside the lane of one. Then the same for the calls
+ * that share state above the engine: send buffers, abandoned copies and error handlers. A failure
+ * is a hang.
  *
  * The victim is parked only in the code of Weft or liburcu, or in a system call that they make
  * directly, so it holds none of the C library's locks. */
@@ -270,6 +272,160 @@ static void freeze_at_random_points(void)
     printf("%d freezes, %d of them in calls that start operations\n", freezes, while_starting);
 }
 
+/* ---- Calls that share more than a lane ---- */
+
+enum { COPIED = 3, COPIED_BYTES = COPIED * (LONGEST * sizeof(int) + MPI_BSEND_OVERHEAD) };
+
+struct copier {
+    int tag;
+    MPI_Request flush, receives[COPIED];
+    int out[LONGEST], in[COPIED][LONGEST];
+};
+
+static void ignore_error(MPI_Comm *comm, int *code, ...)
+{
+    (void)comm, (void)code;
+}
+
+/* It calls nothing that blocks. The messages are too long to leave before their receives. */
+static void start_copies(struct copier *self, int serial)
+{
+    MPI_Request request;
+    ramp(self->out, LONGEST, serial);
+    CHECK(MPI_Ibsend(self->out, LONGEST, MPI_INT, 0, self->tag, shared, &request) == MPI_SUCCESS);
+    MPI_Request_free(&request);
+    ramp(self->out, LONGEST, serial + 1);
+    MPI_Bsend_init(self->out, LONGEST, MPI_INT, 0, self->tag, shared, &request);
+    CHECK(MPI_Start(&request) == MPI_SUCCESS);
+    MPI_Request_free(&request);
+    ramp(self->out, LONGEST, serial + 2);
+    MPI_Isendrecv_replace(self->out, LONGEST, MPI_INT, 0, self->tag, 0, UNUSED_TAG, shared,
+                          &request);
+    MPI_Cancel(&request);
+    MPI_Request_free(&request);
+
+    MPI_Buffer_iflush(&self->flush);
+    for (int i = 0, done; i < 20; i++) {
+        MPI_Test(&self->flush, &done, MPI_STATUS_IGNORE);
+        CHECK(!done);
+    }
+    CHECK(MPI_Isend(NULL, 0, MPI_INT, size, 0, shared, &request) != MPI_SUCCESS);
+    for (int i = 0; i < COPIED; i++)
+        MPI_Irecv(self->in[i], LONGEST, MPI_INT, 0, self->tag, shared, &self->receives[i]);
+}
+
+static void end_copies(struct copier *self, int serial)
+{
+    MPI_Waitall(COPIED, self->receives, MPI_STATUSES_IGNORE);
+    for (int i = 0; i < COPIED; i++)
+        CHECK(is_ramp(self->in[i], LONGEST, serial + i));
+    MPI_Wait(&self->flush, MPI_STATUS_IGNORE);
+}
+
+/* The last use of a freed communicator. */
+static MPI_Request hold_freed_communicator(MPI_Comm parent)
+{
+    MPI_Comm comm;
+    MPI_Request request;
+    MPI_Comm_dup(parent, &comm);
+    MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, comm, &request);
+    MPI_Comm_free(&comm);
+    return request;
+}
+
+static void *run_copying_victim(void *unused)
+{
+    static struct copier self = {.tag = VICTIM_TAG};
+    uint64_t random = (uint64_t)getpid();
+    become_victim();
+    for (int serial = 0; !ending; serial++) {
+        if (atomic_exchange(&wanted, false))
+            set_timer(1000 + below(&random, 200000));
+        start_copies(&self, serial);
+        end_copies(&self, serial);
+        for (int i = 0; i < 10; i++) {
+            MPI_Request request = hold_freed_communicator(MPI_COMM_SELF);
+            MPI_Request_free(&request);
+        }
+    }
+    timer_delete(timer);
+    return unused;
+}
+
+static void freeze_among_copies(void)
+{
+    static struct copier self = {.tag = NEIGHBOUR_TAG};
+    static char memory[2 * COPIED_BYTES];
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(ignore_error, &handler);
+    MPI_Comm_set_errhandler(shared, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Buffer_attach(memory, sizeof memory);
+
+    pthread_t victim;
+    ending = false;
+    CHECK(pthread_create(&victim, NULL, run_copying_victim, NULL) == 0);
+    int freezes = 0;
+    for (double end = now() + (full ? 10 : 0.5); freezes < 20 || now() < end; freezes++) {
+        MPI_Request holder = hold_freed_communicator(WORLD);
+        wanted = true;
+        CHECK(sem_wait(&parked) == 0);
+        start_copies(&self, freezes);
+        MPI_Request_free(&holder);
+        sem_post(&thawed);
+        end_copies(&self, freezes);
+    }
+    ending = true;
+    CHECK(pthread_join(victim, NULL) == 0);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+    MPI_Comm_set_errhandler(shared, MPI_ERRORS_ARE_FATAL);
+    printf("%d freezes among copies\n", freezes);
+}
+
+/* ---- A reaper that stops costs no room ---- */
+
+static void *test_flushes(void *unused)
+{
+    become_victim();
+    while (!ending) {
+        if (atomic_exchange(&wanted, false))
+            set_timer(20000);
+        MPI_Request flush;
+        MPI_Buffer_iflush(&flush);
+        MPI_Test(&flush, &(int){0}, MPI_STATUS_IGNORE);
+        if (flush != MPI_REQUEST_NULL)
+            MPI_Request_free(&flush);
+    }
+    timer_delete(timer);
+    return unused;
+}
+
+/* The buffer holds one message. Once that is received, the next must be accepted. */
+static void freeze_the_reaper(void)
+{
+    static int out[LONGEST], in[LONGEST];
+    static char memory[sizeof out + MPI_BSEND_OVERHEAD];
+    MPI_Buffer_attach(memory, sizeof memory);
+    pthread_t victim;
+    ending = wanted = false;
+    CHECK(pthread_create(&victim, NULL, test_flushes, NULL) == 0);
+    for (int serial = 0; serial < (full ? 1000 : 50); serial++) {
+        /* With the buffer empty the victim does not poll, so it has no lane in hand. */
+        wanted = true;
+        CHECK(sem_wait(&parked) == 0);
+        for (int i = 0; i < 3; i++) {
+            MPI_Bsend(ramp(out, LONGEST, serial + i), LONGEST, MPI_INT, 0, VICTIM_TAG, shared);
+            MPI_Recv(in, LONGEST, MPI_INT, 0, VICTIM_TAG, shared, MPI_STATUS_IGNORE);
+            CHECK(is_ramp(in, LONGEST, serial + i));
+        }
+        sem_post(&thawed);
+        MPI_Buffer_flush();
+    }
+    ending = true;
+    CHECK(pthread_join(victim, NULL) == 0);
+    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+}
+
 /* ---- The first thread to sleep watches the lanes for all. Here it is parked at its post. ---- */
 
 static void *watch(void *unused)
@@ -332,8 +488,11 @@ int main(void)
         freeze_at_random_points();
     else
         echo();
-    if (size == 1)
+    if (size == 1) {
+        freeze_among_copies();
+        freeze_the_reaper();
         freeze_the_watcher();
+    }
     for (int i = 0; i < CHANNELS && !by_tag; i++)
         MPI_Comm_free(&channels[i].comm);
     MPI_Comm_free(&shared);
