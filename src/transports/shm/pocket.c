@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-enum { SIZES = 5, KEPT_SLOTS = 4, SURPLUS_SLOTS = 64 };
+enum { SIZES = 6, KEPT_SLOTS = 4, SURPLUS_SLOTS = 64 };
 
 _Static_assert(WEFT_SMALLEST_POCKETED << (SIZES - 1) == WEFT_LARGEST_POCKETED, "one for each size");
 

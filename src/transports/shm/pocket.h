@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 /* Sizes are powers of two. */
-enum { WEFT_SMALLEST_POCKETED = 8 << 10, WEFT_LARGEST_POCKETED = 128 << 10 };
+enum { WEFT_SMALLEST_POCKETED = 4 << 10, WEFT_LARGEST_POCKETED = 128 << 10 };
 
 enum weft_pocket { WEFT_KEPT, WEFT_SURPLUS };
 

@@ -57,7 +57,7 @@ struct ring {
     struct shared_link *shared;
     struct block *oldest, *newest; /* in flight; the newest is being written */
     struct block *spare;           /* of the present size */
-    struct block *shelved;         /* of other sizes; all but the smallest have no pages */
+    struct block *shelved;         /* that nobody had room for; they have no pages */
     size_t bytes_in_flight, bytes_spare;
     size_t block_bytes;
     uint64_t blocks_reclaimed, offers_answered;
@@ -108,28 +108,20 @@ void weft_shm_connect(struct weft_link_writer *writer, int process, int lane)
                                                   memory_order_release, memory_order_relaxed));
 }
 
-static void shelve_block(struct ring *ring, struct block *block)
-{
-    if (block->bytes > WEFT_PAGE)
-        weft_arena_discard(block->offset, block->bytes);
-    block->next = ring->shelved;
-    ring->shelved = block;
-}
-
 /* A link of short records keeps a few blocks to itself, so that its thread shares nothing. */
 static void retire_block(struct ring *ring, struct block *block)
 {
-    bool fits = block->bytes == ring->block_bytes;
-    bool is_surplus = block->bytes >= WEFT_SMALLEST_POCKETED &&
-                      (!fits || ring->bytes_spare + block->bytes > PRIVATE_BYTES);
-    if (is_surplus && weft_pocket_put(WEFT_SURPLUS, block->offset, block->bytes)) {
-        free(block);
-    } else if (!fits) {
-        shelve_block(ring, block);
-    } else {
+    if (block->bytes == ring->block_bytes && ring->bytes_spare + block->bytes <= PRIVATE_BYTES) {
         block->next = ring->spare;
         ring->spare = block;
         ring->bytes_spare += block->bytes;
+    } else if (block->bytes >= WEFT_PAGE &&
+               weft_pocket_put(WEFT_SURPLUS, block->offset, block->bytes)) {
+        free(block);
+    } else {
+        weft_arena_discard(block->offset, block->bytes);
+        block->next = ring->shelved;
+        ring->shelved = block;
     }
 }
 
@@ -152,7 +144,7 @@ static void reclaim_blocks(struct ring *ring)
 /* Small records stay out of the pocket, which threads share. */
 static bool is_traded(size_t block_bytes, size_t span)
 {
-    return span > WEFT_BULK_BYTES && block_bytes >= WEFT_SMALLEST_POCKETED;
+    return span > WEFT_BULK_BYTES && block_bytes > WEFT_PAGE;
 }
 
 static struct block *take_shelved(struct ring *ring)
@@ -180,9 +172,7 @@ static struct block *take_block(struct ring *ring, size_t span)
         reclaim_blocks(ring);
     if (is_full(ring))
         return NULL;
-    uint64_t offset = is_traded(bytes, span) && ring->bytes_spare <= PRIVATE_BYTES
-                          ? weft_pocket_take(WEFT_KEPT, bytes)
-                          : 0;
+    uint64_t offset = is_traded(bytes, span) ? weft_pocket_take(WEFT_KEPT, bytes) : 0;
     if (offset)
         return new_block(offset, bytes);
     if (!reclaimed)
@@ -193,7 +183,7 @@ static struct block *take_block(struct ring *ring, size_t span)
         ring->bytes_spare -= bytes;
         return block;
     }
-    offset = bytes >= WEFT_SMALLEST_POCKETED ? weft_pocket_take(WEFT_SURPLUS, bytes) : 0;
+    offset = weft_pocket_take(WEFT_SURPLUS, bytes);
     return offset ? new_block(offset, bytes) : take_shelved(ring);
 }
 
