@@ -21,9 +21,11 @@ TRACKED = {"depfile": "$out.d", "deps": "gcc"}
 # Folders of ordinary MPI programs, one to a file. The target all-FOLDER builds them.
 PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
 
-# These tests are no MPI programs. They link the layers below the engine, and call them directly.
-INTERNAL_TESTS = Path("tests/tsan")
-INTERNAL_LAYERS = ("transports", "launch", "util")
+# These tests are no MPI programs. They link layers below the engine, and call them directly.
+INTERNAL_TESTS = {
+    Path("tests/tsan"): ("transports", "cm_udcm", "launch", "util"),
+    Path("tests/cm"): ("cm_udcm", "util"),
+}
 
 
 class Graph:
@@ -121,7 +123,7 @@ class Graph:
         programs = []
         for source in sorted(Path(name).glob(pattern)):
             programs.append(self.folder / source.with_suffix(""))
-            if source.parent == INTERNAL_TESTS:
+            if source.parent in INTERNAL_TESTS:
                 self.add_internal_test(source, programs[-1])
                 continue
             self.record(source, [*flags, f"-I{self.folder}/include"])
@@ -138,7 +140,8 @@ class Graph:
         self.ninja.build([f"all-{name}"], "phony", programs)
 
     def add_internal_test(self, source: Path, program: Path) -> None:
-        parts = [path for layer in INTERNAL_LAYERS for path in (SOURCES / layer).rglob("*.c")]
+        layers = INTERNAL_TESTS[source.parent]
+        parts = [path for layer in layers for path in (SOURCES / layer).rglob("*.c")]
         inputs = self.objects([source]) + [self.object_of(path) for path in sorted(parts)]
         self.ninja.build([program], "link", inputs, after=["essentials"])
 
