@@ -13,13 +13,24 @@ static const char usage[] = "Usage: weft-info [--version | --markdown | --help]\
                             "  --markdown  print the table of settings in docs/settings.md\n";
 
 /* A valid value as the docs spell it. */
-static struct weft_setting_text tidy(const char *given)
+static struct weft_setting_text tidy(const struct weft_setting *setting)
 {
     struct weft_setting_text value = {""};
+    if (setting->kind == WEFT_SETTING_NAME) {
+        snprintf(value.text, sizeof value.text, "%s", (const char *)setting->value);
+        return value;
+    }
+    const char *given = getenv(setting->name);
     for (size_t length = 0; given && *given && length < sizeof value.text - 1; given++)
         if (!isspace((unsigned char)*given))
             value.text[length++] = (char)tolower((unsigned char)*given);
     return value;
+}
+
+static struct weft_setting_text default_in_words(const struct weft_setting *setting)
+{
+    struct weft_setting_text fallback = weft_setting_default(setting);
+    return fallback.text[0] ? fallback : (struct weft_setting_text){"empty"};
 }
 
 static void print_settings(void)
@@ -28,12 +39,12 @@ static void print_settings(void)
     weft_settings_load();
     puts("Weft " WEFT_VERSION ": MPI 5.0, standard ABI, MPI_THREAD_MULTIPLE");
     for (const struct weft_setting *setting = weft_setting_table; setting->name; setting++) {
-        struct weft_setting_text fallback = weft_setting_default(setting);
-        struct weft_setting_text given = tidy(getenv(setting->name));
+        struct weft_setting_text given = tidy(setting);
         if (given.text[0])
-            printf("\n%s=%s (the default is %s)\n", setting->name, given.text, fallback.text);
+            printf("\n%s=%s (the default is %s)\n", setting->name, given.text,
+                   default_in_words(setting).text);
         else
-            printf("\n%s=%s (default)\n", setting->name, fallback.text);
+            printf("\n%s=%s (default)\n", setting->name, weft_setting_default(setting).text);
         printf("    %s\n    Values: %s.\n", setting->summary,
                weft_setting_valid_values(setting).text);
     }
@@ -44,7 +55,7 @@ static void print_markdown(void)
     puts("| Variable | Values | Default | Meaning |\n|---|---|---|---|");
     for (const struct weft_setting *setting = weft_setting_table; setting->name; setting++)
         printf("| `%s` | %s | %s | %s |\n", setting->name, weft_setting_valid_values(setting).text,
-               weft_setting_default(setting).text, setting->summary);
+               default_in_words(setting).text, setting->summary);
 }
 
 int main(int argc, char **argv)

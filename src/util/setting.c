@@ -24,7 +24,7 @@ static char lower_case(char letter)
     return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
 }
 
-/* The word that users write for a choice's enumerator; empty past the last. */
+/* The word that users write for an enumerator; empty past the last. */
 static struct weft_setting_text choice_word(const struct weft_setting *setting, int index)
 {
     struct weft_setting_text word = {""};
@@ -36,30 +36,83 @@ static struct weft_setting_text choice_word(const struct weft_setting *setting, 
         enumerator = skip_blanks(enumerator + 1);
     }
     enumerator += strlen(setting->name) + strlen("_");
-    for (size_t i = 0; enumerator[i] && enumerator[i] != ','; i++)
+    for (size_t i = 0, length = strcspn(enumerator, ", ="); i < length; i++)
         word.text[i] = lower_case(enumerator[i]);
     return word;
 }
 
-static bool is_word(const char *text, const char *word)
+static bool take_mark(const char **text, char mark)
 {
-    for (; *word; word++, text++)
-        if (lower_case(*text) != *word)
-            return false;
-    return is_blank(text);
+    bool found = **text == mark;
+    *text += found;
+    return found;
 }
 
-static bool parse_choice(const struct weft_setting *setting, const char *text, unsigned *choice)
+/* If the word stands next, up to a comma or the end, moves `text` to that comma or end. */
+static bool take_word(const char **text, const char *word)
+{
+    const char *rest = skip_blanks(*text);
+    for (; *word; word++, rest++)
+        if (lower_case(*rest) != *word)
+            return false;
+    rest = skip_blanks(rest);
+    if (*rest && *rest != ',')
+        return false;
+    *text = rest;
+    return true;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+    return take_word(&text, word) && !*text;
+}
+
+static bool take_choice(const struct weft_setting *setting, const char **text, unsigned *choice)
 {
     for (int index = 0;; index++) {
         struct weft_setting_text word = choice_word(setting, index);
         if (!word.text[0])
             return false;
-        if (is_word(text, word.text)) {
+        if (take_word(text, word.text)) {
             *choice = (unsigned)index;
             return true;
         }
     }
+}
+
+static bool parse_choice(const struct weft_setting *setting, const char *text, unsigned *choice)
+{
+    text = is_word(text, "0") ? "off" : is_word(text, "1") ? "on" : text;
+    return take_choice(setting, &text, choice) && !*text;
+}
+
+static bool parse_set(const struct weft_setting *setting, const char *text, unsigned *set)
+{
+    *set = 0;
+    if (is_word(text, "all")) {
+        for (int index = 0; choice_word(setting, index).text[0]; index++)
+            *set |= 1U << index;
+        return true;
+    }
+    do {
+        unsigned choice;
+        if (!take_choice(setting, &text, &choice))
+            return false;
+        *set |= 1U << choice;
+    } while (take_mark(&text, ','));
+    return true;
+}
+
+static bool parse_name(const char *text, char *name)
+{
+    size_t length = strlen(text);
+    while (length > 0 && isspace((unsigned char)text[length - 1]))
+        length--;
+    if (length >= WEFT_SETTING_NAME_BYTES)
+        return false;
+    memcpy(name, text, length);
+    name[length] = '\0';
+    return true;
 }
 
 /* Reads a number in the range, and moves `text` past it and the blanks that follow. */
@@ -71,13 +124,6 @@ static bool take_integer(const char **text, long least, long most, long *value)
     bool valid = end != *text && errno == 0 && *value >= least && *value <= most;
     *text = skip_blanks(end);
     return valid;
-}
-
-static bool take_mark(const char **text, char mark)
-{
-    bool found = **text == mark;
-    *text += found;
-    return found;
 }
 
 /* Not strtod(): the decimal point must not depend on the program's locale. */
@@ -121,12 +167,18 @@ bool weft_setting_parse(const struct weft_setting *setting, const char *text)
     switch (setting->kind) {
     case WEFT_SETTING_CHOICE:
         return parse_choice(setting, text, setting->value);
+    case WEFT_SETTING_SET:
+        return parse_set(setting, text, setting->value);
     case WEFT_SETTING_INTEGER:
         return take_integer(&text, setting->least, setting->most, setting->value) && !*text;
     case WEFT_SETTING_SECONDS:
         return parse_seconds(text, setting->value);
+    case WEFT_SETTING_TIMEOUT:
+        return parse_seconds(text, setting->value) && *(double *)setting->value > 0;
     case WEFT_SETTING_CPUS:
         return parse_cpus(text, setting->value);
+    case WEFT_SETTING_NAME:
+        return parse_name(text, setting->value);
     }
     return false;
 }
@@ -158,15 +210,25 @@ struct weft_setting_text weft_setting_valid_values(const struct weft_setting *se
     switch (setting->kind) {
     case WEFT_SETTING_CHOICE:
         return list_choices(setting);
+    case WEFT_SETTING_SET:
+        snprintf(words.text, sizeof words.text, "%.200s, several with commas between, or all",
+                 list_choices(setting).text);
+        break;
     case WEFT_SETTING_INTEGER:
         snprintf(words.text, sizeof words.text, "a whole number from %ld to %ld", setting->least,
                  setting->most);
         break;
     case WEFT_SETTING_SECONDS:
         return (struct weft_setting_text){"a number of seconds, such as 30 or 0.5"};
+    case WEFT_SETTING_TIMEOUT:
+        return (struct weft_setting_text){"a number of seconds above 0"};
     case WEFT_SETTING_CPUS:
         snprintf(words.text, sizeof words.text, "a list of CPUs below %d, such as 0,4-7, or none",
                  CPU_SETSIZE);
+        break;
+    case WEFT_SETTING_NAME:
+        snprintf(words.text, sizeof words.text, "a name of at most %d characters",
+                 WEFT_SETTING_NAME_BYTES - 1);
         break;
     }
     return words;

@@ -7,10 +7,15 @@
 
 enum weft_setting_kind {
     WEFT_SETTING_CHOICE,  /* an enum */
+    WEFT_SETTING_SET,     /* an unsigned, whose bit N stands for enumerator N */
     WEFT_SETTING_INTEGER, /* a long */
     WEFT_SETTING_SECONDS, /* a double */
+    WEFT_SETTING_TIMEOUT, /* a double above 0 */
     WEFT_SETTING_CPUS,    /* a cpu_set_t */
+    WEFT_SETTING_NAME,    /* a string of WEFT_SETTING_NAME_BYTES */
 };
+
+enum { WEFT_SETTING_NAME_BYTES = 81 };
 
 struct weft_setting {
     const char *name;
@@ -18,7 +23,7 @@ struct weft_setting {
     enum weft_setting_kind kind;
     void *value;
     const char *fallback;    /* the default as a user would write it; a choice has its first */
-    const char *enumerators; /* of a choice: "NAME_FIRST, NAME_SECOND" */
+    const char *enumerators; /* of a choice or a set: "NAME_FIRST, NAME_SECOND" */
     long least, most;        /* of an integer */
 };
 
@@ -26,8 +31,8 @@ struct weft_setting_text {
     char text[256];
 };
 
-/* Stores the value, or returns false. Letter case and blanks at either end do not matter, and text
- * that is NULL or blank gives the default. */
+/* Stores the value, or returns false. Blanks at either end do not matter, nor does letter case but
+ * in a name. Text that is NULL or blank gives the default. */
 bool weft_setting_parse(const struct weft_setting *setting, const char *text);
 
 /* What parsing accepts, in words that can follow "must be". */

@@ -4,24 +4,36 @@
 #include "util/setting.h"
 
 #define CHOICE(variable, field, summary, ...) enum weft_##field##_choice{__VA_ARGS__};
+#define SET CHOICE
 #define INTEGER(...)
 #define SECONDS(...)
+#define TIMEOUT(...)
+#define NAME(...)
 #define CPUS(...)
 #include "util/settings.def"
 #undef CHOICE
+#undef SET
 #undef INTEGER
 #undef SECONDS
+#undef TIMEOUT
+#undef NAME
 #undef CPUS
 
 struct weft_settings {
 #define CHOICE(variable, field, ...) enum weft_##field##_choice field;
+#define SET(variable, field, ...) unsigned field;
 #define INTEGER(variable, field, ...) long field;
 #define SECONDS(variable, field, ...) double field;
+#define TIMEOUT SECONDS
+#define NAME(variable, field, ...) char field[WEFT_SETTING_NAME_BYTES];
 #define CPUS(variable, field, ...) cpu_set_t field;
 #include "util/settings.def"
 #undef CHOICE
+#undef SET
 #undef INTEGER
 #undef SECONDS
+#undef TIMEOUT
+#undef NAME
 #undef CPUS
 };
 

@@ -15,7 +15,46 @@ static void check_choice(void)
     CHECK(weft_setting_parse(&setting, "\tnot_now ") && value == 2);
     CHECK(!weft_setting_parse(&setting, "onc"));
     CHECK(!weft_setting_parse(&setting, "on once"));
+    CHECK(!weft_setting_parse(&setting, "on,once"));
+    CHECK(weft_setting_parse(&setting, " 1") && value == 0);
+    CHECK(!weft_setting_parse(&setting, "0"));
     CHECK(strcmp(weft_setting_valid_values(&setting).text, "on, once or not_now") == 0);
+}
+
+static void check_set(void)
+{
+    unsigned value;
+    struct weft_setting setting = {.name = "X",
+                                   .kind = WEFT_SETTING_SET,
+                                   .value = &value,
+                                   .fallback = "all",
+                                   .enumerators = "X_A = 1, X_AB = 2, X_C = 4"};
+    CHECK(weft_setting_parse(&setting, NULL) && value == 7);
+    CHECK(weft_setting_parse(&setting, "ab") && value == 2);
+    CHECK(weft_setting_parse(&setting, " C , a,c ") && value == 5);
+    const char *bad[] = {",", "a,", ",a", "a,,c", "a c", "abc", "a,all", "1"};
+    for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+        CHECK(!weft_setting_parse(&setting, bad[i]));
+}
+
+static void check_name(void)
+{
+    char value[WEFT_SETTING_NAME_BYTES], text[WEFT_SETTING_NAME_BYTES + 1] = "";
+    struct weft_setting setting = {.kind = WEFT_SETTING_NAME, .value = value, .fallback = ""};
+    CHECK(weft_setting_parse(&setting, " enP1s0 \n") && strcmp(value, "enP1s0") == 0);
+    CHECK(weft_setting_parse(&setting, " ") && strcmp(value, "") == 0);
+    memset(text, 'x', WEFT_SETTING_NAME_BYTES);
+    CHECK(!weft_setting_parse(&setting, text));
+    CHECK(weft_setting_parse(&setting, text + 1) && strcmp(value, text + 1) == 0);
+}
+
+static void check_timeout(void)
+{
+    double value;
+    struct weft_setting setting = {.kind = WEFT_SETTING_TIMEOUT, .value = &value, .fallback = "6"};
+    CHECK(weft_setting_parse(&setting, NULL) && value == 6);
+    CHECK(weft_setting_parse(&setting, "0.5") && value == 0.5);
+    CHECK(!weft_setting_parse(&setting, "0.0"));
 }
 
 static void check_integer(void)
@@ -57,6 +96,9 @@ static void check_cpus(void)
 int main(void)
 {
     check_choice();
+    check_set();
+    check_name();
+    check_timeout();
     check_integer();
     check_seconds();
     check_cpus();

@@ -20,6 +20,18 @@ def test_letter_case_and_blanks_do_not_matter_in_a_value():
         assert "WEFT_SPREAD=never (the default is auto)" in run(WEFT_INFO, WEFT_SPREAD=text).out
 
 
+def test_a_name_keeps_its_letter_case():
+    shown = run(WEFT_INFO, WEFT_INTERFACE=" enP1s0 ").succeeds().out
+    assert "WEFT_INTERFACE=enP1s0 (the default is empty)" in shown
+
+
+def test_a_list_takes_only_known_words():
+    shown = run(WEFT_INFO, WEFT_TRANSPORTS="Verbs, SHM").succeeds().out
+    assert "WEFT_TRANSPORTS=verbs,shm (the default is all)" in shown
+    complaint = "is 'shm,tcp', but must be shm or verbs, several with commas between, or all$"
+    run(WEFT_INFO, WEFT_TRANSPORTS="shm,tcp").fails(1, complaint)
+
+
 def test_an_empty_value_is_the_default():
     for text in "", " ":
         assert "WEFT_SPREAD=auto (default)" in run(WEFT_INFO, WEFT_SPREAD=text).succeeds().out
