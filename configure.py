@@ -76,6 +76,10 @@ def main() -> None:
         print(f"compiler    {tools.description}")
         for name, version in tools.required.items():
             print(f"{name:<11} {version}")
+        if tools.has_verbs:
+            print("rdma-core   found (for the verbs transport)")
+        else:
+            print("rdma-core   not found, so no verbs transport; on Debian, install libibverbs-dev")
         for name, found in tools.optional.items():
             print(f"{name:<11} {'found' if found else 'not found'} (not needed on one node)")
         print(f"tsan        {'yes' if tools.tsan_cflags else 'no'} (for mpicc -fsanitize=thread)")

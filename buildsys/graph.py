@@ -15,6 +15,9 @@ SOURCES = Path("src")
 TOOLS = SOURCES / "tools"
 TSAN_OPENMP = TOOLS / "tsan_openmp.c"
 
+# Left out where rdma-core's header is missing.
+NEED_VERBS = (SOURCES / "transports/verbs", Path("tests/verbs"))
+
 COMPILE = "-MMD -MF $out.d -c $in -o $out"
 TRACKED = {"depfile": "$out.d", "deps": "gcc"}
 
@@ -22,9 +25,11 @@ TRACKED = {"depfile": "$out.d", "deps": "gcc"}
 PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
 
 # These tests are no MPI programs. They link layers below the engine, and call them directly.
+BELOW_ENGINE = ("transports", "cm_udcm", "launch", "util")
 INTERNAL_TESTS = {
-    Path("tests/tsan"): ("transports", "cm_udcm", "launch", "util"),
-    Path("tests/cm"): ("cm_udcm", "util"),
+    "tests/tsan/*.c": BELOW_ENGINE,
+    "tests/verbs/unit_*.c": BELOW_ENGINE,
+    "tests/cm/*.c": ("cm_udcm", "util"),
 }
 
 
@@ -37,11 +42,19 @@ class Graph:
         self.exports = folder / "gen/api/exports.map"
         self.preprocessor_flags = [
             f'-DWEFT_VERSION="{VERSION}"',
+            *(["-DWEFT_HAS_VERBS"] if tools.has_verbs else []),
             f"-I{SOURCES}",
             f"-I{folder}/include",
             f"-I{folder}/gen",
         ]
         self.cflags = tools.cflags + self.preprocessor_flags
+
+    def find(self, top: Path, pattern: str) -> list[Path]:
+        """The sources that match, of those that this machine can compile."""
+        left_out = () if self.tools.has_verbs else NEED_VERBS
+        return [
+            path for path in sorted(top.glob(pattern)) if set(left_out).isdisjoint(path.parents)
+        ]
 
     def add_rules(self) -> None:
         ninja = self.ninja
@@ -121,9 +134,9 @@ class Graph:
         if name == "tests":
             flags += ["-Itests", "-Itests/support", f"-I{SOURCES}"]
         programs = []
-        for source in sorted(Path(name).glob(pattern)):
+        for source in self.find(Path(name), pattern):
             programs.append(self.folder / source.with_suffix(""))
-            if source.parent in INTERNAL_TESTS:
+            if any(map(source.match, INTERNAL_TESTS)):
                 self.add_internal_test(source, programs[-1])
                 continue
             self.record(source, [*flags, f"-I{self.folder}/include"])
@@ -140,8 +153,8 @@ class Graph:
         self.ninja.build([f"all-{name}"], "phony", programs)
 
     def add_internal_test(self, source: Path, program: Path) -> None:
-        layers = INTERNAL_TESTS[source.parent]
-        parts = [path for layer in layers for path in (SOURCES / layer).rglob("*.c")]
+        layers = INTERNAL_TESTS[next(filter(source.match, INTERNAL_TESTS))]
+        parts = [path for layer in layers for path in self.find(SOURCES / layer, "**/*.c")]
         inputs = self.objects([source]) + [self.object_of(path) for path in sorted(parts)]
         self.ninja.build([program], "link", inputs, after=["essentials"])
 
@@ -191,7 +204,7 @@ def write(folder: Path, tools: Toolchain, repeat: list[str]) -> Path:
     """Writes the ninja file for a build in `folder`, and returns its path."""
     graph = Graph(folder, tools)
     graph.add_rules()
-    sources = [path for path in sorted(SOURCES.rglob("*.c")) if not path.is_relative_to(TOOLS)]
+    sources = [path for path in graph.find(SOURCES, "**/*.c") if not path.is_relative_to(TOOLS)]
     sources += graph.add_generated()
     products = graph.add_library(sources) + graph.add_tools()
     graph.ninja.build(["essentials"], "phony", ["headers", *products])

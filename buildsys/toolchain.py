@@ -36,7 +36,6 @@ REQUIRED = {
 }
 
 OPTIONAL_HEADERS = {
-    "rdma-core": "infiniband/verbs.h",
     "libfabric": "rdma/fabric.h",
     "PSM2": "psm2.h",
     "CUDA": "cuda.h",
@@ -59,6 +58,7 @@ class Toolchain:
     tsan_cflags: list[str]  # empty if there is to be no library for mpicc -fsanitize=thread
     tsan_ldflags: list[str]
     required: dict[str, str]  # the version of each library
+    has_verbs: bool
     optional: dict[str, bool]
 
 
@@ -97,6 +97,12 @@ def can_build(compiler: list[str]) -> bool:
 
 def has_header(compiler: list[str], header: str) -> bool:
     return output_of([*compiler, "-fsyntax-only", "-xc", "-"], f"#include <{header}>") is not None
+
+
+def has_verbs(compiler: list[str]) -> bool:
+    """Only the header, of rdma-core 32 or later: the library is loaded at run time."""
+    source = "#include <infiniband/verbs.h>\nstruct ibv_gid_entry entry[1];"
+    return output_of([*compiler, "-fsyntax-only", "-xc", "-"], source) is not None
 
 
 def link_time_flags(compiler: list[str], is_clang: bool) -> tuple[list[str], list[str]]:
@@ -145,13 +151,14 @@ def find(options: argparse.Namespace) -> Toolchain:
         description=f"{version.splitlines()[0]}, for {target}",
         cflags=LANGUAGE + CODE_GENERATION + tuning + includes + user_flags,
         ldflags=["-Wl,--as-needed", *linker, *shlex.split(options.ldflags)],
-        libraries=[*library_flags(pkg_config, "--libs"), "-lm"],
+        libraries=[*library_flags(pkg_config, "--libs"), "-lm", "-ldl"],
         sanitizer_flags=sanitizer_flags,
         tsan_cflags=LANGUAGE + CODE_GENERATION + TSAN_LIBRARY + includes + user_flags
         if with_tsan
         else [],
         tsan_ldflags=["-Wl,--as-needed", *shlex.split(options.ldflags)],
         required={name: ask_about_library(pkg_config, "--modversion", name) for name in REQUIRED},
+        has_verbs=has_verbs(cc + user_flags),
         optional={
             name: has_header(cc + user_flags, header) for name, header in OPTIONAL_HEADERS.items()
         },

@@ -37,6 +37,15 @@ def test_configure_writes_a_build_that_ninja_accepts():
     assert "libmpi_abi.so.1" in listing.succeeds().out
 
 
+def test_without_a_recent_verbs_header_the_transport_is_left_out():
+    Path("old/infiniband").mkdir(parents=True)
+    Path("old/infiniband/verbs.h").touch()
+    outcome = configure(f"--cflags=-I{Path('old').resolve()}").succeeds()
+    assert "no verbs transport; on Debian, install libibverbs-dev" in outcome.out
+    text = Path("out/build.ninja").read_text()
+    assert "WEFT_HAS_VERBS" not in text and "verbs/device" not in text and "shm/ring" in text
+
+
 def test_includes_may_only_go_down():
     layers("src/api/a.c", '#include "util/b.h"').succeeds()
     layers("src/util/b.h", '#include "api/a.h"').fails(1, "b.h:1: util may not include api/a.h")
