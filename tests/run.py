@@ -17,6 +17,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from support.guest import TIMED_OUT, Guest, GuestError, why_unavailable
+
 TESTS = Path(__file__).resolve().parent
 ROOT = TESTS.parent
 INTERPRETERS = {".sh": "bash", ".py": sys.executable}
@@ -24,6 +26,11 @@ SAME_FOR_EVERY_BUILD = {"models", "portability"}  # suites that only the usual b
 SKIP_STATUS = 77
 USUAL_LIMIT_S = 60
 SLOW_FORM_FACTOR = 10
+VERBS_SUITE = "verbs"  # its tests always use the guest
+GUEST_LIMIT_S = 300
+SLOW_GUEST_FACTOR = 3
+MOST_GUEST_RANKS = {False: 4, True: 32}  # without and with --full
+SHM_SETTINGS = ("WEFT_SINGLE_COPY=",)
 SHOWN_LINES = 40
 PROGRESS_MODES = [f"WEFT_PROGRESS={mode}" for mode in ("cooperative", "dedicated", "manual")]
 
@@ -43,6 +50,8 @@ class Run:
     settings: dict[str, str] = field(default_factory=dict)
     limit_s: float = USUAL_LIMIT_S
     defect: str = ""  # why it cannot start
+    excuse: str = ""  # why it is skipped
+    faults: str | None = None  # in the guest, those of its network; None on the host
 
 
 @dataclass(frozen=True)
@@ -69,6 +78,9 @@ class Build:
         result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
         return result.stdout + result.stderr if result.returncode else ""
 
+    def has_verbs(self) -> bool:
+        return "-DWEFT_HAS_VERBS" in self.ninja_file.read_text()
+
     def is_instrumented(self) -> bool:
         flags = subprocess.check_output([self.folder / "bin/mpicc", "-showme:compile"], text=True)
         return "-fsanitize" in flags
@@ -88,7 +100,7 @@ def find_tests(patterns: list[str]) -> list[Path]:
 
 
 def read_header(source: Path) -> dict[str, str]:
-    pattern = r"^(?:/\*|#) (ranks|also with|time limit): (.*?)(?: \*/)?$"
+    pattern = r"^(?:/\*|#) (ranks|also with|time limit|faults|guest): (.*?)(?: \*/)?$"
     return dict(re.findall(pattern, source.read_text(), re.MULTILINE))
 
 
@@ -104,39 +116,97 @@ def in_every_mode(groups: list[list[str]], full: bool) -> list[list[str]]:
     return dealt + [group for group in own if group not in dealt]
 
 
-def plan(source: Path, build: Build, build_errors: str, options: argparse.Namespace) -> list[Run]:
-    """One run for each number of ranks and each group of settings."""
+def needs_guest(source: Path, options: argparse.Namespace) -> bool:
+    wanted = options.verbs or source.parent.name == VERBS_SUITE
+    return wanted and read_header(source).get("guest") != "no"
+
+
+def excuse_for(source: Path, build: Build, options: argparse.Namespace) -> str:
+    if (options.verbs or source.parent.name == VERBS_SUITE) and not build.has_verbs():
+        return "this build has no verbs transport: it needs rdma-core's headers"
+    return why_unavailable() if needs_guest(source, options) else ""
+
+
+def guest_ranks(counts: list[int], full: bool) -> list[int]:
+    """Those of a general test's numbers of ranks that use the network, and emulation affords."""
+    counts = [count for count in counts if 1 < count <= MOST_GUEST_RANKS[full]]
+    return counts if full else counts[-1:]
+
+
+def ranks_of(source: Path) -> list[int]:
+    return [int(word) for word in read_header(source).get("ranks", "").split()]
+
+
+def suits_guest(source: Path, options: argparse.Namespace) -> bool:
+    return source.parent.name == VERBS_SUITE or (
+        source.suffix == ".c"
+        and needs_guest(source, options)
+        and bool(guest_ranks(ranks_of(source), options.full))
+    )
+
+
+def plan(source: Path, build: Build, options: argparse.Namespace) -> list[Run]:
+    """One run for each number of ranks, each group of settings, and each kind of fault."""
     name, header = name_of(source), read_header(source)
+    uses_guest = needs_guest(source, options)
+    is_visitor = uses_guest and source.parent.name != VERBS_SUITE
+    faults: list[str | None] = [None]
     if source.suffix in INTERPRETERS:
         commands = {name: [INTERPRETERS[source.suffix], str(source)]}
-    elif build_errors:
-        return [Run(name, defect=build_errors)]
     else:
         mpiexec, program = str(build.folder / "bin/mpiexec"), str(ROOT / build.target(source))
-        counts = header.get("ranks", "").split()
-        commands = {f"{name} -n {count}": [mpiexec, "-n", count, program] for count in counts}
+        counts = guest_ranks(ranks_of(source), options.full) if is_visitor else ranks_of(source)
+        commands = {f"{name} -n {n}": [mpiexec, "-n", str(n), program] for n in counts}
+        if uses_guest:
+            kinds = map(str.strip, header.get("faults", options.faults).split(";"))
+            faults = ["" if kind == "none" else kind for kind in kinds]
     if not commands:
         return [Run(name, defect="it has no line such as /* ranks: 2 */")]
 
     variants = filter(None, header.get("also with", "").split(";"))
     groups = [text.split() for text in ["", *variants]]
+    if is_visitor:
+        groups = [group for group in groups if not any(w.startswith(SHM_SETTINGS) for w in group)]
     if options.all_modes and source.suffix == ".c":
         groups = in_every_mode(groups, options.full)
+    # Full sizes would take hours under emulation, unless a test was written for it.
+    size = {"TEST_FULL": "1"} if options.full and not is_visitor else {}
+    usual_limit_s = GUEST_LIMIT_S if uses_guest else USUAL_LIMIT_S
     return [
         Run(
-            " ".join([label, *group]),
+            " ".join([label, *group, *filter(None, [fault])]),
             command,
-            dict(word.split("=", 1) for word in group),
-            float(header.get("time limit", USUAL_LIMIT_S)),
+            size | dict(word.split("=", 1) for word in group),
+            float(header.get("time limit", usual_limit_s)),
+            faults=fault,
         )
         for label, command in commands.items()
         for group in groups
+        for fault in faults
     ]
 
 
-def execute(run: Run, environment: dict[str, str], patience: float) -> Result:
-    if run.defect:
-        return Result("FAIL", run.defect)
+def judge(status: int | None, output: str, limit_s: float, began: float) -> Result:
+    """`status` is None at the time limit."""
+    verdict = "pass" if status == 0 else "skip" if status == SKIP_STATUS else "FAIL"
+    ending = f"not finished after {limit_s:g} s" if status is None else f"exit status {status}"
+    return Result(verdict, output + (ending if verdict == "FAIL" else ""), time.monotonic() - began)
+
+
+def execute_in_guest(run: Run, variables: dict[str, str], limit_s: float, guest: Guest) -> Result:
+    settings = {name: text for name, text in os.environ.items() if name.startswith("WEFT_")}
+    settings |= variables | run.settings
+    try:
+        guest.boot()
+        began, folder = time.monotonic(), Path(tempfile.mkdtemp(dir=guest.folder))
+        ending = guest.run(run.command, settings, limit_s, run.faults or "", folder)
+    except GuestError as error:
+        return Result("FAIL", str(error))
+    status = None if ending.status == TIMED_OUT else ending.status
+    return judge(status, ending.out + ending.err, limit_s, began)
+
+
+def execute(run: Run, variables: dict[str, str], limit_s: float) -> Result:
     began = time.monotonic()
     with (
         tempfile.TemporaryDirectory(prefix="weft-test-") as folder,
@@ -145,25 +215,23 @@ def execute(run: Run, environment: dict[str, str], patience: float) -> Result:
         process = subprocess.Popen(
             run.command,
             cwd=folder,
-            env=environment | run.settings,
+            env=os.environ | variables | run.settings,
             stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             start_new_session=True,
         )
         try:
-            status = process.wait(run.limit_s * patience)
-            ending = f"exit status {status}"
+            status = process.wait(limit_s)
         except subprocess.TimeoutExpired:
-            status, ending = None, f"not finished after {run.limit_s * patience:g} s"
+            status = None
         finally:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         log.seek(0)
         output = log.read().decode(errors="replace")
-    verdict = "pass" if status == 0 else "skip" if status == SKIP_STATUS else "FAIL"
-    return Result(verdict, output + (ending if verdict == "FAIL" else ""), time.monotonic() - began)
+    return judge(status, output, limit_s, began)
 
 
 def show(run: Run, result: Result, verbose: bool) -> None:
@@ -176,12 +244,61 @@ def show(run: Run, result: Result, verbose: bool) -> None:
     sys.stdout.flush()
 
 
+def run_all(runs: list[Run], build: Build, options: argparse.Namespace) -> Counter[str]:
+    """Those on the host first, and then those in the guest, one at a time in one boot."""
+    instrumented = build.is_instrumented()
+    variables = {
+        **SANITIZER_OPTIONS,
+        **({"TEST_INSTRUMENTED": "1"} if instrumented else {}),
+        "TEST_BUILD": str(build.folder),
+        "PYTHONPATH": str(TESTS / "support"),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+    verdicts: Counter[str] = Counter()
+    failed = threading.Event()
+
+    def attempt(run: Run) -> Result:
+        if run.excuse or (options.stop and failed.is_set()):
+            return Result("skip", run.excuse)
+        is_slow = instrumented or "TEST_FULL" in run.settings
+        slowdown = SLOW_FORM_FACTOR if run.faults is None else SLOW_GUEST_FACTOR
+        limit_s = run.limit_s * (slowdown if is_slow else 1)
+        if run.defect:
+            result = Result("FAIL", run.defect)
+        elif run.faults is None:
+            result = execute(run, variables, limit_s)
+        else:
+            result = execute_in_guest(run, variables, limit_s, guest)
+        if result.verdict == "FAIL":
+            failed.set()
+        return result
+
+    def report(run: Run, result: Result) -> None:
+        show(run, result, options.verbose)
+        verdicts[result.verdict] += 1
+
+    on_host = [run for run in runs if run.faults is None]
+    with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
+        for run, result in zip(on_host, pool.map(attempt, on_host), strict=True):
+            report(run, result)
+    with (
+        tempfile.TemporaryDirectory(prefix="weft-guest-") as folder,
+        contextlib.closing(Guest(Path(folder))) as guest,
+    ):
+        for run in runs:
+            if run.faults is not None:
+                report(run, attempt(run))
+    return verdicts
+
+
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("patterns", nargs="*", help="only names that match one")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to test")
     parser.add_argument("--full", action="store_true", help="run the tests at full size")
     parser.add_argument("--all-modes", action="store_true", help="run in each progress mode")
+    parser.add_argument("--verbs", action="store_true", help="run over verbs, in the guest")
+    parser.add_argument("--faults", default="none", help="of its network, as --faults='--loss 2'")
     parser.add_argument("--stop", action="store_true", help="start nothing after a failure")
     parser.add_argument("--jobs", "-j", type=int, default=1, help="how many to run at once")
     parser.add_argument("--verbose", "-v", action="store_true", help="show all output")
@@ -196,6 +313,8 @@ def main() -> None:
         sources = [source for source in sources if source.parent.name not in SAME_FOR_EVERY_BUILD]
     if not sources:
         sys.exit("run.py: no test has such a name")
+    if options.verbs and not (sources := [path for path in sources if suits_guest(path, options)]):
+        sys.exit("run.py: no test of such a name runs in the guest")
     if not build.ninja_file.exists():
         sys.exit(f"run.py: {options.build} is not configured; run ./configure.py")
     has_scripts = any(source.suffix in INTERPRETERS for source in sources)
@@ -203,39 +322,18 @@ def main() -> None:
         print(f"{errors}0 passed, 1 failed, 0 skipped")
         sys.exit(1)
 
-    targets = {source: build.target(source) for source in sources if source.suffix == ".c"}
-    some_broken = build.make(list(targets.values()))
+    excuses = {source: excuse_for(source, build, options) for source in sources}
+    targets = {s: build.target(s) for s in sources if s.suffix == ".c" and not excuses[s]}
+    some_broken = build.make(["essentials", *targets.values()])
     runs = []
     for source in sources:
         errors = build.make([targets[source]]) if some_broken and source in targets else ""
-        runs += plan(source, build, errors, options)
+        if errors or excuses[source]:
+            runs.append(Run(name_of(source), defect=errors, excuse=excuses[source]))
+        else:
+            runs += plan(source, build, options)
 
-    forms = {"TEST_FULL": options.full, "TEST_INSTRUMENTED": build.is_instrumented()}
-    environment = {
-        **os.environ,
-        **SANITIZER_OPTIONS,
-        **{name: "1" for name, applies in forms.items() if applies},
-        "TEST_BUILD": str(build.folder),
-        "PYTHONPATH": str(TESTS / "support"),
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
-    patience = SLOW_FORM_FACTOR if any(forms.values()) else 1
-
-    verdicts: Counter[str] = Counter()
-    failed = threading.Event()
-
-    def attempt(run: Run) -> Result:
-        if options.stop and failed.is_set():
-            return Result("skip", "")
-        result = execute(run, environment, patience)
-        if result.verdict == "FAIL":
-            failed.set()
-        return result
-
-    with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
-        for run, result in zip(runs, pool.map(attempt, runs), strict=True):
-            show(run, result, options.verbose)
-            verdicts[result.verdict] += 1
+    verdicts = run_all(runs, build, options)
     print(f"{verdicts['pass']} passed, {verdicts['FAIL']} failed, {verdicts['skip']} skipped")
     sys.exit(1 if verdicts["FAIL"] else 0)
 

@@ -22,21 +22,26 @@ static int rank, size;
 /* Whether to run at full size, rather than for a second or two. */
 static bool full;
 
-/* Whether time and memory mean anything: false under a sanitizer. */
+/* Whether time and memory mean anything: false under a sanitizer, and in the guest. */
 static bool native;
+
+/* Whether this is the guest with verbs devices, whose processor is emulated. */
+static bool emulated;
 
 static bool unmet;
 
 __attribute__((constructor)) static void read_test_form(void)
 {
     full = getenv("TEST_FULL") != NULL;
-    native = getenv("TEST_INSTRUMENTED") == NULL;
+    emulated = getenv("TEST_EMULATED") != NULL;
+    native = getenv("TEST_INSTRUMENTED") == NULL && !emulated;
 }
 
-/* Of a test's short form: a sanitizer makes each round many times slower. */
+/* Of a test's short form: a sanitizer makes each round many times slower, and the guest more so. */
 static inline int scaled(int rounds)
 {
-    return native || full ? rounds : (rounds + 3) / 4;
+    int share = native || full ? 1 : emulated ? 32 : 4;
+    return (rounds + share - 1) / share;
 }
 
 _Noreturn static inline void check_failed(const char *file, int line, const char *condition)

@@ -1,5 +1,6 @@
 """What the test scripts share: running the build's tools, and judging what they did."""
 
+import atexit
 import contextlib
 import functools
 import os
@@ -10,6 +11,8 @@ import sys
 import unittest
 from dataclasses import dataclass
 from pathlib import Path
+
+from guest import Guest
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ["TEST_BUILD"])
@@ -64,6 +67,21 @@ def run(*command: Word, stdin: str = "", **variables: str) -> Outcome:
 
 def mpiexec(*arguments: Word, stdin: str = "", **variables: str) -> Outcome:
     return run(MPIEXEC, *arguments, stdin=stdin, **variables)
+
+
+@functools.cache
+def the_guest() -> Guest:
+    guest = Guest(Path.cwd())
+    atexit.register(guest.close)
+    return guest
+
+
+def in_guest(*command: Word, faults: str = "", limit_s: float = 300, **variables: str) -> Outcome:
+    """As `run`, but in the guest with verbs devices, which boots once for the whole script."""
+    passed = re.compile(r"TEST_.*|.*SAN_OPTIONS")
+    inherited = {name: text for name, text in os.environ.items() if passed.fullmatch(name)}
+    ending = the_guest().run(list(map(str, command)), inherited | variables, limit_s, faults)
+    return Outcome(ending.status, ending.out, ending.err)
 
 
 @functools.cache
