@@ -3,6 +3,7 @@
 #include "coll/coll.h"
 #include "comm/create.h"
 #include "datatype/datatype.h"
+#include "launch/job.h"
 #include "util/fatal.h"
 
 #include <hwloc.h>
@@ -67,8 +68,7 @@ struct weft_place weft_place_find(void)
 
 int weft_comm_split_by_node(struct weft_comm *parent, int key, struct weft_comm **made)
 {
-    /* A job has one node. */
-    return weft_comm_split(parent, 0, key, made);
+    return weft_comm_split(parent, weft_job_node_of(weft_job.rank), key, made);
 }
 
 int weft_comm_split_guided(struct weft_comm *parent, int key, struct weft_info *info,

@@ -131,6 +131,11 @@ void weft_job_join(void)
         weft_settings_warn_of_unknown();
 }
 
+int weft_job_node_of(int rank)
+{
+    return weft_settings.node_size ? (int)(rank / weft_settings.node_size) : 0;
+}
+
 void weft_job_leave(void)
 {
     /* The pipe stays open, for it holds the claim on this rank. */

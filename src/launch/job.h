@@ -16,6 +16,9 @@ extern struct weft_job weft_job;
 
 void weft_job_join(void);
 
+/* Ranks with the same number share memory. */
+int weft_job_node_of(int rank);
+
 /* From here on, this process may exit without ending the job. */
 void weft_job_leave(void);
 

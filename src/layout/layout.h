@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <sys/uio.h>
 
 /* The immutable shape of one item that is not a single run of bytes. Items repeat at its extent. */
 struct weft_layout;
@@ -24,6 +25,16 @@ void weft_layout_pack(const struct weft_layout *layout, const void *base, size_t
                       void *packed, size_t bytes);
 void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t offset,
                         const void *packed, size_t bytes);
+
+/* The same for any buffer. */
+void weft_buffer_pack(const struct weft_buffer *buffer, size_t offset, void *packed, size_t bytes);
+void weft_buffer_unpack(const struct weft_buffer *buffer, size_t offset, const void *packed,
+                        size_t bytes);
+
+/* Lists where those bytes lie, of which there is at least one. Returns the number of runs, or zero
+ * if there are more than `most`. */
+size_t weft_buffer_list_runs(const struct weft_buffer *buffer, size_t offset, size_t bytes,
+                             struct iovec runs[], size_t most);
 
 /* Copies from->bytes packed bytes, which must fit in `to`. */
 void weft_buffer_copy(const struct weft_buffer *to, const struct weft_buffer *from);

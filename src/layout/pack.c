@@ -204,6 +204,56 @@ void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t off
         copy_layout(layout, offset, bytes, (struct place){base, (char *)packed}, UNPACK);
 }
 
+void weft_buffer_pack(const struct weft_buffer *buffer, size_t offset, void *packed, size_t bytes)
+{
+    if (buffer->layout)
+        weft_layout_pack(buffer->layout, buffer->base, offset, packed, bytes);
+    else
+        memcpy(packed, (const char *)buffer->base + offset, bytes);
+}
+
+void weft_buffer_unpack(const struct weft_buffer *buffer, size_t offset, const void *packed,
+                        size_t bytes)
+{
+    if (buffer->layout)
+        weft_layout_unpack(buffer->layout, buffer->base, offset, packed, bytes);
+    else
+        memcpy((char *)buffer->base + offset, packed, bytes);
+}
+
+struct listing {
+    struct iovec *runs;
+    size_t count, most;
+};
+
+static bool list_range(struct weft_shape shape, size_t begin, size_t end, char *memory,
+                       struct listing *listing)
+{
+    memory = weft_displace(memory, shape.offset);
+    if (!shape.tree) {
+        if (listing->count == listing->most)
+            return false;
+        listing->runs[listing->count++] = (struct iovec){memory + begin, end - begin};
+        return true;
+    }
+    for (size_t index = find_part(shape.tree, begin); begin < end; index++) {
+        struct weft_shape part = weft_tree_part(shape.tree, index);
+        size_t start = weft_tree_start(shape.tree, index), stop = weft_min(end, start + part.size);
+        if (!list_range(part, begin - start, stop - start, memory, listing))
+            return false;
+        begin = stop;
+    }
+    return true;
+}
+
+size_t weft_buffer_list_runs(const struct weft_buffer *buffer, size_t offset, size_t bytes,
+                             struct iovec runs[], size_t most)
+{
+    struct listing listing = {runs, 0, most};
+    struct weft_shape items = {0, SIZE_MAX, buffer->layout};
+    return list_range(items, offset, offset + bytes, buffer->base, &listing) ? listing.count : 0;
+}
+
 static WEFT_NOINLINE void bounce(const struct weft_buffer *to, const struct weft_buffer *from)
 {
     _Alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];

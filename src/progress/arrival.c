@@ -106,7 +106,7 @@ WEFT_INLINE bool read_inlet(struct weft_endpoint *self, struct weft_receive_half
             if (kind & WEFT_STAMPED)
                 count_consumed(inlet, kind);
         } else if (kind == WEFT_RECORD_WINDOW_END) {
-            weft_shared.transport->advance(&inlet->reader);
+            inlet->reader.transport->advance(&inlet->reader);
             records++;
             continue;
         } else if (!obey(self, half, inlet, envelope, kind)) {

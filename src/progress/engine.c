@@ -1,19 +1,54 @@
 /* Starting and stopping the engine. */
 #include "progress/engine.h"
 
+#include "launch/directory.h"
+#include "progress/failure.h"
 #include "progress/match.h"
 #include "progress/outlet.h"
 #include "progress/poll.h"
 #include "progress/threads.h"
+#include "progress/transfer.h"
 #include "progress/widen.h"
+#include "transports/net/network.h"
+#include "transports/selection.h"
 
 struct weft_lane weft_lanes[WEFT_LANES];
 struct weft_shared weft_shared;
 
+static void start_transports(void)
+{
+    weft_shared.doorway = weft_shm_start();
+    weft_directory_open();
+    const struct weft_fabric *fabric = weft_select_fabric();
+    weft_shared.networked = fabric;
+    if (fabric)
+        weft_network_start(fabric, &(struct weft_network_host){.bell = weft_shared.doorway.bell,
+                                                               .pager = weft_shared.doorway.pager,
+                                                               .adopt = weft_inlet_adopt,
+                                                               .finish = weft_transfer_finish,
+                                                               .fail = weft_failure_declare});
+}
+
+static void stop_transports(void)
+{
+    if (weft_shared.networked)
+        weft_network_stop();
+    weft_directory_close();
+    weft_shm_stop();
+}
+
+/* A peer may still need this process to connect, or to acknowledge what it sends again. */
+static void linger(struct weft_endpoint *self)
+{
+    enum { NAP_MICROSECONDS = 100 };
+    while (!weft_network_try_leave())
+        if (!weft_poll_lanes(self, WEFT_ALL_LANES))
+            usleep(NAP_MICROSECONDS);
+}
+
 void weft_engine_start(void)
 {
-    weft_shared.transport = &weft_shm_transport;
-    weft_shared.transport->start(&weft_shared.limits);
+    start_transports();
     weft_guards_start();
     for (unsigned number = 0; number < WEFT_LANES; number++) {
         struct weft_lane *lane = &weft_lanes[number];
@@ -40,6 +75,8 @@ void weft_engine_stop(void)
 {
     weft_progress_threads_stop();
     struct weft_endpoint *self = weft_self();
+    if (weft_shared.networked)
+        linger(self);
     /* For receives that the program freed before their messages were read. */
     while (weft_poll_lanes(self, WEFT_ALL_LANES))
         continue;
@@ -52,5 +89,5 @@ void weft_engine_stop(void)
     weft_peers_stop();
     weft_contexts_stop();
     weft_endpoints_stop();
-    weft_shared.transport->stop();
+    stop_transports();
 }

@@ -21,7 +21,7 @@ static void free_every_link(void)
     weft_for_each_bit(lane, weft_lanes_active())
         for (struct weft_inlet *inlet = weft_lane_inlets(&weft_lanes[lane]); inlet;
              inlet = inlet->next)
-            weft_shared.transport->throttle(&inlet->reader, false);
+            inlet->reader.transport->throttle(&inlet->reader, false);
 }
 
 /* Each thread that reads links has its own malloc arena, which would keep its largest burst. */
@@ -52,10 +52,10 @@ static WEFT_COLD void throttle(struct weft_inlet *inlet, size_t bytes)
     if (inlet->excess_bytes < ALLOWANCE_OF_A_LINK)
         return;
     inlet->excess_bytes = 0;
-    weft_shared.transport->throttle(&inlet->reader, true);
+    inlet->reader.transport->throttle(&inlet->reader, true);
     /* A read-modify-write, which orders the transport's relaxed store before it. */
     if (!atomic_fetch_or(&flow.congested, 0))
-        weft_shared.transport->throttle(&inlet->reader, false);
+        inlet->reader.transport->throttle(&inlet->reader, false);
 }
 
 void weft_flow_charge(struct weft_endpoint *self, struct weft_inlet *inlet, size_t bytes)

@@ -5,6 +5,7 @@
  * urgent page, a thread of the caller's is waiting: the helper only matches, and leaves the copying
  * to that thread. An urgent page that finds nothing to do stops it listening for a tick. */
 #include "progress/poll.h"
+#include "progress/rest.h"
 #include "progress/threads.h"
 
 #include <sched.h>
@@ -51,13 +52,13 @@ static bool serve(struct weft_endpoint *self, bool urgent)
 void weft_helper_run(void)
 {
     struct weft_endpoint *self = weft_self();
-    struct weft_pager *pager = weft_shared.limits.pager;
+    struct weft_pager *pager = weft_shared.doorway.pager;
     weft_habit_stay_away(&self->habit);
     ask_for_short_slices();
     bool listening = false;
-    /* Relaxed, as in weft_pager_call(), but for `pages`, which pairs with weft_pager_wake(). */
+    /* Relaxed, as in weft_pager_call(). */
     for (int idle_ticks = IDLE_TICKS_BEFORE_DOZING;; idle_ticks++) {
-        uint32_t pages = atomic_load_explicit(&pager->pages, memory_order_acquire);
+        uint32_t pages = weft_alarm_count(&pager->pages);
         if (weft_progress_threads_stopping())
             break;
         bool urgent = listening && !atomic_load_explicit(&pager->listening, memory_order_relaxed);
@@ -75,6 +76,10 @@ void weft_helper_run(void)
             idle_ticks >= IDLE_TICKS_BEFORE_DOZING &&
             atomic_compare_exchange_strong_explicit(&pager->state, &state, WEFT_HELPER_DOZING,
                                                     memory_order_relaxed, memory_order_relaxed);
-        weft_futex_wait(&pager->pages, pages, dozes ? FOR_EVER : TICK);
+        if (dozes)
+            weft_rest(&pager->pages, pages, FOR_EVER, WEFT_WAKE_FOR_ANYTHING);
+        else
+            weft_rest(&pager->pages, pages, TICK,
+                      listening ? WEFT_WAKE_IF_URGENT : WEFT_WAKE_FOR_NOTHING);
     }
 }

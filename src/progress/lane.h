@@ -5,6 +5,7 @@
 
 #include "progress/guard.h"
 #include "progress/matcher.h"
+#include "transports/shm/node.h"
 
 struct weft_send_half {
     struct weft_guard guard;
@@ -41,8 +42,8 @@ extern struct weft_lane weft_lanes[WEFT_LANES];
 
 /* What all lanes share. It is read on every poll, and rarely written. */
 extern struct weft_shared {
-    _Alignas(2 * WEFT_CACHE_LINE) const struct weft_transport *transport;
-    struct weft_transport_limits limits;
+    _Alignas(2 * WEFT_CACHE_LINE) struct weft_doorway doorway;
+    bool networked;              /* some peer is reached by the network */
     _Atomic uint64_t active;     /* lanes whose receive halves may ever have work */
     _Atomic uint64_t backlogged; /* lanes with sends that wait for room */
 } weft_shared;
@@ -72,7 +73,7 @@ static inline uint64_t weft_lanes_backlogged(void)
 
 static inline struct weft_inlet *weft_lane_inlets(struct weft_lane *lane)
 {
-    /* Acquire: pairs with the push in adopt(), in peer.c. */
+    /* Acquire: pairs with the push in weft_inlet_adopt(). */
     return atomic_load_explicit(&lane->receive.inlets, memory_order_acquire);
 }
 
@@ -84,7 +85,7 @@ static inline void weft_lane_announce(unsigned lane)
         atomic_fetch_or_explicit(&weft_shared.active, weft_lane_bit(lane), memory_order_relaxed);
     /* The watcher looks for unfinished work before it sleeps. */
     if (!weft_thread_endpoint->watching)
-        weft_bell_ring(weft_shared.limits.bell, weft_lane_bit(lane));
+        weft_bell_ring(weft_shared.doorway.bell, weft_lane_bit(lane));
 }
 
 /* Inside the half's guard, after a change to `gathering` or `settling`. */

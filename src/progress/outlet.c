@@ -5,9 +5,9 @@
 bool weft_outlet_make_room(struct weft_outlet *outlet, size_t span)
 {
     if (!outlet->writer.channel)
-        weft_shared.transport->connect(&outlet->writer, outlet->process, (int)outlet->lane);
+        outlet->transport->connect(&outlet->writer, outlet->process, (int)outlet->lane);
     return weft_link_has_room(&outlet->writer, span) ||
-           weft_shared.transport->refill(&outlet->writer, span);
+           outlet->transport->refill(&outlet->writer, span);
 }
 
 /* A message that is too large for one record, or that the receiver has no room for, is offered. */
@@ -15,7 +15,7 @@ static unsigned kind_to_send(const struct weft_outlet *outlet, const struct weft
 {
     unsigned kind = request->task.kind;
     if (weft_kind_is_message(kind) && !weft_kind_is_retraction(kind) &&
-        (request->buffer.bytes > weft_shared.limits.largest_payload ||
+        (request->buffer.bytes > outlet->largest_payload ||
          (outlet->writer.channel && weft_outlet_is_throttled(outlet))))
         return (kind & ~(unsigned)WEFT_KIND_MASK) | WEFT_OFFER;
     return kind;
@@ -32,20 +32,19 @@ static bool send_record(struct weft_outlet *outlet)
         payload = request->buffer.bytes;
     } else if (plain == WEFT_FRAGMENT) {
         offset = terms->place;
-        payload = weft_min(terms->bytes - offset, weft_shared.limits.largest_payload);
+        payload = weft_min(terms->bytes - offset, outlet->largest_payload);
     }
     if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload))) {
-        weft_shared.transport->page(outlet->process, false);
+        outlet->transport->page(outlet->process, false);
         return false;
     }
 
     bool asks = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
     if (asks)
-        *terms = (struct weft_terms){
-            .send = (uintptr_t)request,
-            .incarnation = request->incarnation,
-            .place = request->buffer.layout ? 0 : (uintptr_t)request->buffer.base,
-            .bytes = request->buffer.bytes};
+        *terms = (struct weft_terms){.send = (uintptr_t)request,
+                                     .incarnation = request->incarnation,
+                                     .place = outlet->transport->place_of(&request->buffer),
+                                     .bytes = request->buffer.bytes};
     struct weft_envelope *envelope;
     char *body =
         weft_outlet_begin(outlet, &envelope, kind, request->entry.key, request->stamp, payload);
@@ -63,7 +62,7 @@ static bool send_record(struct weft_outlet *outlet)
     weft_outlet_commit(outlet, envelope, kind, payload);
     bool handed_over = asks || plain == WEFT_PROCEED;
     if (handed_over || plain == WEFT_RETRACTION)
-        weft_shared.transport->page(outlet->process, false);
+        outlet->transport->page(outlet->process, false);
     if (handed_over || more)
         return true;
     if (request->task.role == WEFT_ROLE_NOTICE)
@@ -76,7 +75,7 @@ static bool send_record(struct weft_outlet *outlet)
 static void announce(unsigned lane)
 {
     weft_lane_announce(lane);
-    weft_pager_call(weft_shared.limits.pager, false);
+    weft_pager_call(weft_shared.doorway.pager, false);
 }
 
 static bool send_backlog(struct weft_outlet *outlet)

@@ -22,7 +22,8 @@ WEFT_INLINE void weft_outlet_commit(struct weft_outlet *outlet, struct weft_enve
                                     unsigned kind, size_t payload)
 {
     weft_link_commit(envelope, kind, weft_wire_span(kind, payload));
-    weft_bell_ring(outlet->writer.bell, weft_lane_bit(outlet->lane));
+    if (weft_bell_is_armed(outlet->writer.bell, weft_lane_bit(outlet->lane)))
+        outlet->transport->notify(&outlet->writer, (int)outlet->lane);
 }
 
 /* Once the link is connected. */

@@ -3,6 +3,7 @@
 #include "launch/job.h"
 #include "progress/lane.h"
 #include "progress/sequence.h"
+#include "transports/selection.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
@@ -36,7 +37,9 @@ static struct weft_outlet *create_outlet(struct weft_peer *peer, int process, un
 {
     struct weft_outlet *outlet = weft_allocate_lines(sizeof *outlet), *existing = NULL;
     outlet->name = weft_outlet_name(process, lane);
-    outlet->tally = &weft_shared.transport->tallies(weft_job.rank, process)[lane];
+    outlet->transport = weft_transport_to(process);
+    outlet->largest_payload = (uint32_t)outlet->transport->largest_payload();
+    outlet->tally = &outlet->transport->tallies_to(process)[lane];
     outlet->process = process;
     outlet->lane = lane;
     /* Release: pairs with weft_outlet_look_up(), and with a loser's acquire here. */
@@ -59,7 +62,7 @@ WEFT_NOINLINE struct weft_outlet *weft_outlet_look_up(struct weft_endpoint *self
     return outlet;
 }
 
-static void adopt(const struct weft_link_reader *reader)
+WEFT_COLD void weft_inlet_adopt(const struct weft_link_reader *reader)
 {
     struct weft_lane *lane = &weft_lanes[reader->lane];
     struct weft_inlet *inlet = weft_allocate_lines(sizeof *inlet);
@@ -74,11 +77,6 @@ static void adopt(const struct weft_link_reader *reader)
     weft_lane_announce((unsigned)reader->lane);
 }
 
-WEFT_COLD void weft_inlets_accept(void)
-{
-    weft_shared.transport->accept(adopt);
-}
-
 void weft_peers_start(void)
 {
     peers = weft_table_create(weft_min((size_t)weft_job.size, MOST_BUCKETS));
@@ -89,11 +87,7 @@ static void dispose(struct weft_table_entry *entry)
     struct weft_peer *peer = peer_of(entry);
     for (unsigned lane = 0; lane < WEFT_LANES; lane++) {
         /* Relaxed: one thread is left. */
-        struct weft_outlet *outlet =
-            atomic_load_explicit(&peer->outlets[lane], memory_order_relaxed);
-        if (outlet && outlet->writer.channel)
-            weft_shared.transport->disconnect(&outlet->writer);
-        free(outlet);
+        free(atomic_load_explicit(&peer->outlets[lane], memory_order_relaxed));
         free(atomic_load_explicit(&peer->inlets[lane], memory_order_relaxed));
         weft_sequencers_free(peer->sequencers[lane]);
     }

@@ -13,10 +13,12 @@ struct weft_outlet {
     struct weft_link_writer writer; /* zero until the first record */
     struct weft_link *backlog;      /* requests that wait for room, oldest first */
     uint64_t name;                  /* see weft_outlet_name() */
-    struct weft_tally *tally;
-
-    int process;
+    uint32_t largest_payload;
     unsigned lane;
+
+    struct weft_tally *tally;
+    const struct weft_transport *transport;
+    int process;
     struct weft_link link;              /* among the lane's backlogged outlets */
     _Atomic uint64_t gated[WEFT_LANES]; /* by home lane: see widen.c */
 };
@@ -70,5 +72,5 @@ static inline struct weft_outlet *weft_outlet_back(struct weft_endpoint *self,
     return weft_outlet_to(self, inlet->reader.process, (unsigned)inlet->reader.lane);
 }
 
-/* Makes inlets of the links that other processes have opened. */
-void weft_inlets_accept(void);
+/* Makes an inlet of a link that another process has opened. */
+void weft_inlet_adopt(const struct weft_link_reader *reader);

@@ -1,8 +1,8 @@
 #include "progress/placement.h"
 
 #include "launch/job.h"
-#include "progress/lane.h"
 #include "progress/seating.h"
+#include "transports/shm/node.h"
 #include "util/fatal.h"
 #include "util/settings.h"
 #include "util/topology.h"
@@ -50,7 +50,7 @@ static void place_as_listed(hwloc_topology_t topology, int cpus[], int count)
 static const cpu_set_t *await_binding(int process)
 {
     const cpu_set_t *binding;
-    while (!(binding = weft_shared.transport->binding(process)))
+    while (!(binding = weft_shm_binding(process)))
         usleep(NAP_MICROSECONDS);
     return binding;
 }

@@ -6,6 +6,7 @@
 #include "progress/arrival.h"
 #include "progress/match.h"
 #include "progress/outlet.h"
+#include "transports/net/network.h"
 
 enum { POLLS_PER_LOOK_AROUND = 256 };
 
@@ -36,7 +37,7 @@ WEFT_INLINE bool has_chores(struct weft_lane *lane)
 
 WEFT_INLINE bool has_callers(void)
 {
-    return atomic_load_explicit(weft_shared.limits.callers, memory_order_relaxed);
+    return atomic_load_explicit(weft_shared.doorway.callers, memory_order_relaxed);
 }
 
 WEFT_INLINE bool needs_entry(struct weft_lane *lane)
@@ -83,8 +84,8 @@ static WEFT_NOINLINE bool serve_backlog(struct weft_endpoint *self, unsigned num
 bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes)
 {
     if (weft_unlikely(has_callers()))
-        weft_inlets_accept();
-    bool any = false;
+        weft_shm_accept(weft_inlet_adopt);
+    bool any = weft_unlikely(weft_shared.networked) && weft_network_poll(lanes);
     weft_for_each_bit(number, lanes & weft_lanes_active()) {
         struct weft_lane *lane = &weft_lanes[number];
         if (needs_entry(lane))
@@ -121,8 +122,9 @@ static uint64_t neglected(struct weft_endpoint *self, uint64_t lanes, int64_t pe
 
 WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
 {
-    uint64_t unowned = 0, owned = 0;
-    weft_for_each_bit(number, weft_lanes_active()) {
+    /* A lane that only sends may still have a port of the network to serve. */
+    uint64_t active = weft_lanes_active(), unowned = WEFT_ALL_LANES & ~active, owned = 0;
+    weft_for_each_bit(number, active) {
         struct weft_lane *lane = &weft_lanes[number];
         uint64_t bit = weft_lane_bit((unsigned)number);
         bool anothers =

@@ -22,7 +22,7 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
                                uint64_t stamp, const struct weft_buffer *buffer)
 {
     size_t bytes = buffer->bytes, span = weft_wire_span(kind, bytes);
-    if (weft_unlikely(outlet->backlog || bytes > weft_shared.limits.largest_payload))
+    if (weft_unlikely(outlet->backlog || bytes > outlet->largest_payload))
         return false;
     if (weft_unlikely(!weft_link_has_room(&outlet->writer, span)) &&
         !weft_outlet_make_room(outlet, span))
@@ -42,7 +42,7 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
                                      const struct weft_buffer *buffer)
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
-    if (buffer->bytes > weft_shared.limits.largest_payload && weft_habit_attends(&self->habit))
+    if (buffer->bytes > outlet->largest_payload && weft_habit_attends(&self->habit))
         kind |= WEFT_ATTENDED;
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;

@@ -8,8 +8,8 @@
  * was staged. If not, nothing else may pass it, and another round begins. */
 #include "progress/sequence.h"
 
-#include "launch/job.h"
 #include "progress/peer.h"
+#include "transports/selection.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
@@ -19,10 +19,11 @@ struct weft_sequencer {
     struct weft_sequencer *next;  /* of the same peer and home */
     struct weft_link link;        /* among those that are settling */
     struct weft_peer *peer;
-    const struct weft_tally *tallies;
 
     uint32_t round; /* the last one begun */
     bool in_round;
+    bool has_counts;
+    uint64_t ticket; /* for the transport, while it fetches them */
     uint64_t lanes_behind;
     uint64_t counts[WEFT_LANES][2];
 
@@ -48,7 +49,6 @@ static struct weft_sequencer *find_sequencer(struct weft_context *context, struc
     if (!spare) {
         spare = weft_allocate_lines(sizeof *spare);
         spare->peer = peer;
-        spare->tallies = weft_shared.transport->tallies((int)peer->entry.key, weft_job.rank);
         spare->next = *list;
         *list = spare;
     }
@@ -74,19 +74,24 @@ static void begin_round(struct weft_sequencer *sequencer)
 {
     sequencer->round++;
     sequencer->in_round = true;
-    for (unsigned lane = 0; lane < WEFT_LANES; lane++) {
-        /* Relaxed: the staged messages were acquired, and these counts happened before them. */
-        for (int way = 0; way < 2; way++)
-            sequencer->counts[lane][way] =
-                atomic_load_explicit(&sequencer->tallies[lane].counts[way], memory_order_relaxed);
+    sequencer->has_counts = false;
+    sequencer->ticket = 0;
+}
+
+static bool read_counts(struct weft_sequencer *sequencer)
+{
+    int process = (int)sequencer->peer->entry.key;
+    if (!weft_transport_to(process)->read_tallies(process, &sequencer->ticket, sequencer->counts))
+        return false;
+    for (unsigned lane = 0; lane < WEFT_LANES; lane++)
         if (sequencer->counts[lane][0] | sequencer->counts[lane][1])
             sequencer->lanes_behind |= weft_lane_bit(lane);
-    }
+    return true;
 }
 
 static bool has_caught_up(const struct weft_sequencer *sequencer, unsigned lane)
 {
-    /* Acquire: these pair with adopt() in peer.c, and count_consumed() in arrival.c. */
+    /* Acquire: these pair with weft_inlet_adopt(), and count_consumed() in arrival.c. */
     const struct weft_inlet *inlet =
         atomic_load_explicit(&sequencer->peer->inlets[lane], memory_order_acquire);
     for (int way = 0; inlet && way < 2; way++)
@@ -100,6 +105,9 @@ static void advance_round(struct weft_sequencer *sequencer)
 {
     if (!sequencer->in_round)
         begin_round(sequencer);
+    sequencer->has_counts = sequencer->has_counts || read_counts(sequencer);
+    if (!sequencer->has_counts)
+        return;
     weft_race_window();
     weft_for_each_bit(lane, sequencer->lanes_behind)
         if (has_caught_up(sequencer, (unsigned)lane))

@@ -15,6 +15,7 @@
 #include "progress/sleep.h"
 
 #include "progress/poll.h"
+#include "progress/rest.h"
 
 #include <sched.h>
 
@@ -41,7 +42,7 @@ WEFT_NOINLINE void weft_request_wake_sleeper(struct weft_request *request)
     if (endpoint == weft_thread_endpoint)
         return;
     if (atomic_load(&watcher) == endpoint)
-        weft_bell_strike(weft_shared.limits.bell);
+        weft_alarm_sound(&weft_shared.doorway.bell->chimes);
     else
         sound_alarm(endpoint);
 }
@@ -66,22 +67,21 @@ static bool is_over(struct sleep *sleep)
     return !weft_stack_empty(&sleep->self->completions) || weft_nanoseconds() >= sleep->deadline;
 }
 
-static void rest(const struct sleep *sleep, _Atomic uint32_t *word, uint32_t seen, int64_t limit)
+static int64_t time_left(const struct sleep *sleep, int64_t limit)
 {
     int64_t left = sleep->deadline - weft_nanoseconds();
-    if (left > 0)
-        weft_futex_wait(word, seen, left < limit ? left : limit);
+    return left < 0 ? 0 : left < limit ? left : limit;
 }
 
 /* Returns after it has done work, since more is likely to follow. */
 static void watch(struct sleep *sleep)
 {
     struct weft_endpoint *self = sleep->self;
-    struct weft_bell *bell = weft_shared.limits.bell;
+    struct weft_bell *bell = weft_shared.doorway.bell;
     self->watching = true;
     weft_poll_attended(self);
     for (int64_t sure_from = 0;;) {
-        uint32_t chimes = atomic_load(&bell->chimes);
+        uint32_t chimes = weft_alarm_count(&bell->chimes);
         uint64_t lanes = WEFT_ALL_LANES & ~weft_poll_attended(self);
         if (atomic_exchange(&bell->armed, lanes) != lanes)
             sure_from = weft_nanoseconds() + FIRST_SLEEP;
@@ -96,7 +96,8 @@ static void watch(struct sleep *sleep)
             limit = NAP;
         else if (newly_armed || sleep->unsure_until)
             limit = FIRST_SLEEP;
-        rest(sleep, &bell->chimes, chimes, limit);
+        weft_rest(&bell->chimes, chimes, time_left(sleep, limit),
+                  lanes == WEFT_ALL_LANES ? WEFT_WAKE_FOR_ANYTHING : WEFT_WAKE_FOR_NOTHING);
     }
     atomic_store(&bell->armed, 0);
     self->watching = false;
@@ -128,7 +129,8 @@ static void doze(struct sleep *sleep)
         }
         weft_race_window();
         int64_t began = weft_nanoseconds();
-        rest(sleep, &self->alarm, alarm, sleep->unsure_until ? FIRST_SLEEP : LONG_SLEEP);
+        weft_futex_wait(&self->alarm, alarm,
+                        time_left(sleep, sleep->unsure_until ? FIRST_SLEEP : LONG_SLEEP));
         if (weft_nanoseconds() - began >= LONG_SLEEP && weft_poll_lanes(self, WEFT_ALL_LANES))
             break;
     }

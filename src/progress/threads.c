@@ -92,7 +92,7 @@ void weft_progress_threads_stop(void)
 {
     /* Relaxed: the wake publishes it. */
     atomic_store_explicit(&stopping, true, memory_order_relaxed);
-    weft_pager_wake(weft_shared.limits.pager);
+    weft_alarm_sound(&weft_shared.doorway.pager->pages);
     for (unsigned index = 0; index < thread_count; index++)
         pthread_join(threads[index].id, NULL);
 }

@@ -2,7 +2,6 @@
  * then one that takes it from the lane's stack of fetches, then those that read its fragments. */
 #include "progress/transfer.h"
 
-#include "launch/job.h"
 #include "launch/peer_order.h"
 #include "progress/outlet.h"
 
@@ -24,39 +23,34 @@ static void answer(struct weft_endpoint *self, struct weft_request *receive, uns
     weft_outlet_submit(self, receive);
 }
 
-/* Returns whether the fetch is over. */
-static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, bool lazy)
+/* Returns whether the fetch is out of the engine's hands. */
+static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, bool lazy,
+                      bool attended)
 {
     struct weft_fetch fetch = {.process = receive->outlet->process,
-                               .address = receive->terms.place,
-                               .destination = receive->buffer.base,
+                               .place = receive->terms.place,
+                               .destination = &receive->buffer,
                                .bytes = receive->outcome.bytes,
                                .token = receive->terms.send,
+                               .own_token = (uintptr_t)receive,
+                               .attended = attended,
                                .lazy = lazy,
                                .progress = receive->fetch_progress};
     /* For a message from this process, the sender's thread wrote the bytes. */
     weft_tsan_acquire_from_peers((void *)(uintptr_t)receive->terms.send);
-    enum weft_fetch_result result = weft_shared.transport->fetch(&fetch);
+    enum weft_fetch_result result = receive->outlet->transport->fetch(&fetch);
     if (result == WEFT_FETCH_PENDING) {
         unsigned lane = receive->outlet->lane;
         receive->fetch_progress = fetch.progress;
         weft_stack_push(&weft_lanes[lane].receive.fetches, &receive->task.item.entry);
         weft_lane_announce(lane);
-        weft_pager_call(weft_shared.limits.pager, false);
+        weft_pager_call(weft_shared.doorway.pager, false);
     } else if (result == WEFT_FETCH_DONE_AND_REPORTED) {
         weft_request_finish(receive);
-    } else {
+    } else if (result != WEFT_FETCH_UNDER_WAY) {
         answer(self, receive, result == WEFT_FETCH_DONE ? WEFT_FINISHED : WEFT_PROCEED);
     }
     return result != WEFT_FETCH_PENDING;
-}
-
-static bool should_fetch(struct weft_endpoint *self, const struct weft_request *receive,
-                         unsigned kind)
-{
-    bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
-    return receive->terms.place && !receive->buffer.layout &&
-           (!both_attend || receive->outlet->process == weft_job.rank);
 }
 
 void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *receive,
@@ -71,12 +65,14 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
     if ((kind & WEFT_KIND_MASK) == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
         weft_wire_unpack(&receive->buffer, 0, body + sizeof receive->terms, receive->outcome.bytes);
         answer(self, receive, WEFT_FINISHED);
-    } else if (should_fetch(self, receive, kind)) {
-        receive->fetch_progress = NULL;
-        run_fetch(self, receive, true);
-    } else {
-        answer(self, receive, WEFT_PROCEED);
+        return;
     }
+    bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
+    receive->fetch_progress = NULL;
+    if (receive->terms.place)
+        run_fetch(self, receive, true, both_attend);
+    else
+        answer(self, receive, WEFT_PROCEED);
 }
 
 void weft_transfer_from_message(struct weft_endpoint *self, struct weft_request *receive,
@@ -93,12 +89,12 @@ bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_h
     for (ck_stack_entry_t *entry = weft_stack_take_in_order(&half->fetches), *next; entry;
          entry = next) {
         next = entry->next;
-        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry), false);
+        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry), false, false);
     }
     return any;
 }
 
-static void finish_send(uint64_t address)
+void weft_transfer_finish(uint64_t address)
 {
     weft_request_finish(request_at(address));
 }
@@ -106,8 +102,8 @@ static void finish_send(uint64_t address)
 bool weft_transfer_assist(void)
 {
     /* Relaxed: a hint. */
-    return atomic_load_explicit(weft_shared.limits.fetchers, memory_order_relaxed) &&
-           weft_shared.transport->assist(finish_send);
+    return atomic_load_explicit(weft_shared.doorway.fetchers, memory_order_relaxed) &&
+           weft_shm_assist(weft_transfer_finish);
 }
 
 void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *envelope,
@@ -117,10 +113,10 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
     const char *body = weft_wire_body(envelope, kind, envelope->bytes);
     memcpy(&terms, body, sizeof terms);
     if (kind == WEFT_FINISHED) {
-        finish_send(terms.send);
+        weft_transfer_finish(terms.send);
     } else if (kind == WEFT_RETRACTED) {
         request_at(terms.send)->outcome.cancelled = true;
-        finish_send(terms.send);
+        weft_transfer_finish(terms.send);
     } else if (kind == WEFT_PROCEED) {
         struct weft_request *send = request_at(terms.send);
         send->task.kind = WEFT_FRAGMENT;

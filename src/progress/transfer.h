@@ -48,3 +48,6 @@ bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_h
 
 /* Likewise outside. Does a share of what peers fetch from here; false if there was none. */
 bool weft_transfer_assist(void);
+
+/* Completes the request that a fetch's token names. */
+void weft_transfer_finish(uint64_t address);

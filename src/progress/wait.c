@@ -53,7 +53,7 @@ static void page_peers(struct awaited awaited)
         if (request &&
             atomic_load_explicit(&request->lanes, memory_order_acquire) & WEFT_NEEDS_PEER &&
             request->outlet->process != weft_job.rank)
-            weft_shared.transport->page(request->outlet->process, true);
+            request->outlet->transport->page(request->outlet->process, true);
     }
 }
 

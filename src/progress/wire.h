@@ -46,7 +46,7 @@ struct weft_terms {
         uint64_t receive;
         uint64_t incarnation; /* of the send, while there is no receive yet */
     };
-    uint64_t place; /* of an offer, its address, or 0; of a fragment, its offset */
+    uint64_t place; /* of an offer, where to fetch it, or 0; of a fragment, its offset */
     uint64_t bytes; /* offered, or wanted */
 };
 

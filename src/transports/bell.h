@@ -7,28 +7,27 @@
  * cost: for a short time after arming, its sleeps are short. */
 #pragma once
 
+#include "transports/alarm.h"
 #include "util/compiler.h"
-#include "util/futex.h"
 
 struct weft_bell {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t armed; /* a bit for each lane */
-    _Atomic uint32_t chimes;
+    struct weft_alarm chimes;
 };
 
-static inline void weft_bell_strike(struct weft_bell *bell)
+/* Call after the work. Relaxed, as above. */
+static inline bool weft_bell_is_armed(const struct weft_bell *bell, uint64_t lanes)
 {
-    /* Release: pairs with the sleeper's acquire of `chimes`. */
-    atomic_fetch_add_explicit(&bell->chimes, 1, memory_order_release);
-    weft_futex_wake(&bell->chimes);
+    atomic_signal_fence(memory_order_seq_cst);
+    return weft_unlikely(atomic_load_explicit(&bell->armed, memory_order_relaxed) & lanes);
 }
 
 static inline void weft_bell_ring(struct weft_bell *bell, uint64_t lanes)
 {
-    atomic_signal_fence(memory_order_seq_cst);
-    /* Relaxed, as above. The exchange elects one ringer to make the system call. */
-    if (weft_unlikely(atomic_load_explicit(&bell->armed, memory_order_relaxed) & lanes) &&
+    /* Relaxed: the exchange only elects one ringer to make the system call. */
+    if (weft_bell_is_armed(bell, lanes) &&
         atomic_exchange_explicit(&bell->armed, 0, memory_order_relaxed))
-        weft_bell_strike(bell);
+        weft_alarm_sound(&bell->chimes);
 }
 
 /* ---- The pager, which calls the process's helper thread ----
@@ -42,16 +41,9 @@ enum { WEFT_HELPER_ALERT, WEFT_HELPER_WANTED, WEFT_HELPER_DOZING };
 
 struct weft_pager {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t state;
-    _Atomic uint32_t pages; /* what the helper sleeps on */
+    struct weft_alarm pages; /* what the helper sleeps on */
     _Atomic bool listening;
 };
-
-static inline void weft_pager_wake(struct weft_pager *pager)
-{
-    /* Release: pairs with the helper's acquire of `pages`. */
-    atomic_fetch_add_explicit(&pager->pages, 1, memory_order_release);
-    weft_futex_wake(&pager->pages);
-}
 
 /* Relaxed: each exchange elects one caller to wake the helper, and publishes nothing. */
 static inline void weft_pager_call(struct weft_pager *pager, bool urgent)
@@ -62,5 +54,5 @@ static inline void weft_pager_call(struct weft_pager *pager, bool urgent)
     if (urgent && atomic_load_explicit(&pager->listening, memory_order_relaxed))
         wake |= atomic_exchange_explicit(&pager->listening, false, memory_order_relaxed);
     if (wake)
-        weft_pager_wake(pager);
+        weft_alarm_sound(&pager->pages);
 }

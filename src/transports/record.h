@@ -30,13 +30,14 @@ enum { WEFT_BULK_BYTES = 512 };
 
 struct weft_link_writer {
     char *cursor, *limit;
-    struct weft_bell *bell;       /* the reading process's */
+    struct weft_bell *bell;       /* while it is armed for the lane, commits must be notified */
     const _Atomic bool *throttle; /* the reader asks for envelopes without payloads; a hint */
     void *channel;                /* the transport's */
 };
 
 struct weft_link_reader {
     _Atomic(char *) cursor;
+    const struct weft_transport *transport;
     void *channel; /* the transport's */
     int process;
     int lane;
@@ -50,6 +51,11 @@ static inline size_t weft_record_span(size_t bytes)
 static inline unsigned weft_record_kind(uint32_t head)
 {
     return head & 0xff;
+}
+
+static inline size_t weft_record_span_of(uint32_t head)
+{
+    return head >> 8;
 }
 
 static inline bool weft_link_has_room(const struct weft_link_writer *writer, size_t span)
@@ -117,13 +123,14 @@ static inline uint32_t weft_link_head(const void *record)
 static inline void weft_link_consume(struct weft_link_reader *reader, char *record, uint32_t head)
 {
     /* Relaxed: see weft_link_position(). */
-    atomic_store_explicit(&reader->cursor, record + (head >> 8), memory_order_relaxed);
+    atomic_store_explicit(&reader->cursor, record + weft_record_span_of(head),
+                          memory_order_relaxed);
 }
 
 /* For a reader that has found short records back to back: the next lines are probably written. */
 static inline void weft_link_read_ahead(const char *record, uint32_t head)
 {
-    if (head >> 8 <= WEFT_CACHE_LINE)
+    if (weft_record_span_of(head) <= WEFT_CACHE_LINE)
         __builtin_prefetch(record + (ptrdiff_t)2 * WEFT_CACHE_LINE);
 }
 

@@ -4,10 +4,9 @@
 #include "../support/check.h"
 
 #include "launch/job.h"
-#include "transports/transport.h"
+#include "transports/shm/node.h"
 
 static const struct weft_transport *const transport = &weft_shm_transport;
-static struct weft_transport_limits limits;
 
 /* ---- Links. Each reader passes the blocks that it keeps to whichever writer wants one. ---- */
 
@@ -26,7 +25,7 @@ static size_t ints_in(int link, int record)
 {
     if (link == 0 && record % 6000 < 5000)
         return (size_t)record % 100;
-    return (size_t)record * 7919 % (limits.largest_payload / sizeof(int) / 4);
+    return (size_t)record * 7919 % (transport->largest_payload() / sizeof(int) / 4);
 }
 
 static void write_records(int link)
@@ -82,7 +81,7 @@ static void make_link(int thread)
         transport->connect(&writers[thread], 0, thread);
     else
         for (; adopted < LINKS; sched_yield())
-            transport->accept(adopt);
+            weft_shm_accept(adopt);
 }
 
 /* ---- Shared copies. The counts are relaxed, so that they order nothing. ---- */
@@ -100,7 +99,7 @@ static void report(uint64_t token)
 static void assist(void)
 {
     while (atomic_load_explicit(&fetchers_done, memory_order_relaxed) < FETCHERS)
-        if (!transport->assist(report))
+        if (!weft_shm_assist(report))
             sched_yield();
 }
 
@@ -108,9 +107,10 @@ static void assist(void)
 static void fetch_copies(int fetcher)
 {
     int *source = ints(COPY_INTS), *destination = ints(COPY_INTS);
+    struct weft_buffer buffer = {.base = destination};
     for (int round = 0; round < (full ? 4000 : 40); round++) {
-        struct weft_fetch fetch = {.address = (uintptr_t)ramp(source, COPY_INTS, round),
-                                   .destination = destination,
+        struct weft_fetch fetch = {.place = (uintptr_t)ramp(source, COPY_INTS, round),
+                                   .destination = &buffer,
                                    .bytes = COPY_INTS * sizeof(int),
                                    .token = (uint64_t)fetcher,
                                    .lazy = round % 2};
@@ -139,14 +139,12 @@ static void share_copies(int thread)
 int main(void)
 {
     weft_job_join();
-    transport->start(&limits);
+    weft_shm_start();
     run_threads(LINKS + 1, make_link);
     run_threads(2 * LINKS, use_link);
     run_threads(ASSISTANTS + FETCHERS, share_copies);
     CHECK(reports_made == reports_claimed);
-    for (int link = 0; link < LINKS; link++)
-        transport->disconnect(&writers[link]);
-    transport->stop();
+    weft_shm_stop();
     weft_job_leave();
     return 0;
 }

@@ -17,7 +17,7 @@
 
 static struct {
     int file;
-    uint64_t heap_start, size;
+    uint64_t origin, heap_start, size;
     _Atomic(char *) pieces[LARGEST_ARENA / PIECE_BYTES];
 } arena;
 
@@ -26,18 +26,20 @@ static _Atomic uint64_t *heap_used(void)
     return weft_arena_at(0);
 }
 
-void weft_arena_open(int file, uint64_t fixed_bytes)
+void weft_arena_open(int file, uint64_t origin, uint64_t fixed_bytes)
 {
     struct rlimit file_size;
     getrlimit(RLIMIT_FSIZE, &file_size);
     arena.file = file;
+    arena.origin = origin;
     arena.heap_start = WEFT_ARENA_FIXED + weft_round_up(fixed_bytes, WEFT_PAGE);
-    arena.size = weft_min(LARGEST_ARENA, file_size.rlim_cur);
-    if (arena.heap_start >= arena.size)
+    uint64_t end = weft_min(LARGEST_ARENA, file_size.rlim_cur);
+    if (origin + arena.heap_start >= end)
         weft_fatal("shared memory needs a sparse file of over %zu bytes, but the limit on a "
                    "file's size (ulimit -f) is %zu",
-                   (size_t)arena.heap_start, (size_t)arena.size);
-    if (ftruncate(file, (off_t)arena.size) != 0)
+                   (size_t)(origin + arena.heap_start), (size_t)end);
+    arena.size = end - origin;
+    if (ftruncate(file, (off_t)end) != 0)
         weft_fatal("cannot size the job's shared memory: %s", strerror(errno));
 }
 
@@ -55,7 +57,7 @@ void weft_arena_close(void)
 static WEFT_COLD char *map_piece(size_t index)
 {
     char *piece = mmap(NULL, PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, arena.file,
-                       (off_t)(index * PIECE_BYTES));
+                       (off_t)(arena.origin + index * PIECE_BYTES));
     if (piece == MAP_FAILED)
         weft_fatal("cannot map the job's shared memory: %s", strerror(errno));
     /* A forked child would keep the memory alive, and a core dump would fill in its holes. */

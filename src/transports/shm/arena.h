@@ -8,10 +8,10 @@
 
 enum { WEFT_PAGE = 4096 };
 
-/* The first `fixed_bytes` after WEFT_ARENA_FIXED are the caller's to lay out. Nothing that it puts
- * there may cross a multiple of WEFT_PAGE. */
+/* It starts at `origin` in the file. The first `fixed_bytes` after WEFT_ARENA_FIXED are the
+ * caller's to lay out. Nothing that it puts there may cross a multiple of WEFT_PAGE. */
 enum { WEFT_ARENA_FIXED = WEFT_PAGE };
-void weft_arena_open(int file, uint64_t fixed_bytes);
+void weft_arena_open(int file, uint64_t origin, uint64_t fixed_bytes);
 void weft_arena_close(void);
 
 void *weft_arena_at(uint64_t offset);
@@ -19,5 +19,5 @@ void *weft_arena_at(uint64_t offset);
 /* Whole, zeroed pages. */
 uint64_t weft_arena_allocate(size_t bytes);
 
-/* Returns the pages to the system. They stay mapped, and are not handed out again. */
+/* Returns the pages to the system. They stay mapped, and read as zeroes. */
 void weft_arena_discard(uint64_t offset, size_t bytes);

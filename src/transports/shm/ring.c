@@ -11,6 +11,7 @@
 #include "launch/peer_order.h"
 #include "transports/shm/pocket.h"
 #include "util/fatal.h"
+#include "util/stack.h"
 
 #include <stdlib.h>
 
@@ -63,7 +64,10 @@ struct ring {
     uint64_t blocks_reclaimed, offers_answered;
     int64_t refill_time;
     unsigned quick_refills;
+    ck_stack_entry_t entry;
 };
+
+static ck_stack_t rings; /* all that this process writes */
 
 static struct block *new_block(uint64_t offset, size_t bytes)
 {
@@ -96,6 +100,7 @@ void weft_shm_connect(struct weft_link_writer *writer, int process, int lane)
     struct weft_mailbox *mailbox = weft_shm_mailbox(process);
     struct ring *ring = weft_allocate_lines(sizeof *ring);
     *ring = (struct ring){.shared = shared, .block_bytes = WEFT_PAGE};
+    weft_stack_push(&rings, &ring->entry);
     *writer = (struct weft_link_writer){
         .bell = &mailbox->bell, .throttle = &shared->throttle, .channel = ring};
     open_window(writer, new_block(offset + sizeof *shared, WEFT_PAGE - sizeof *shared));
@@ -250,13 +255,16 @@ static void free_blocks(struct block *first)
     }
 }
 
-void weft_shm_disconnect(struct weft_link_writer *writer)
+void weft_shm_free_links(void)
 {
-    struct ring *ring = writer->channel;
-    free_blocks(ring->oldest);
-    free_blocks(ring->spare);
-    free_blocks(ring->shelved);
-    free(ring);
+    for (ck_stack_entry_t *entry = weft_stack_take(&rings), *next; entry; entry = next) {
+        next = entry->next;
+        struct ring *ring = weft_container_of(entry, struct ring, entry);
+        free_blocks(ring->oldest);
+        free_blocks(ring->spare);
+        free_blocks(ring->shelved);
+        free(ring);
+    }
 }
 
 void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader))
@@ -267,6 +275,7 @@ void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader))
     while (offset) {
         struct shared_link *shared = weft_arena_at(offset);
         adopt(&(struct weft_link_reader){.cursor = (char *)(shared + 1),
+                                         .transport = &weft_shm_transport,
                                          .channel = shared,
                                          .process = shared->process,
                                          .lane = shared->lane});

@@ -1,6 +1,7 @@
 /* The shared-memory transport: where things lie in the arena, and its table of operations. */
 #include "transports/shm/shm.h"
 
+#include "launch/directory.h"
 #include "launch/job.h"
 #include "util/fatal.h"
 
@@ -21,6 +22,29 @@ static struct weft_tally *tallies(int sender, int receiver)
     return weft_arena_at(WEFT_ARENA_FIXED + page * WEFT_PAGE);
 }
 
+static struct weft_tally *tallies_to(int process)
+{
+    return tallies(weft_job.rank, process);
+}
+
+// NOLINTNEXTLINE(readability-non-const-parameter): others write the ticket
+static bool read_tallies(int process, uint64_t *ticket, uint64_t counts[WEFT_LANES][2])
+{
+    (void)ticket;
+    weft_tallies_read(tallies(process, weft_job.rank), counts);
+    return true;
+}
+
+static void notify(struct weft_link_writer *writer, int lane)
+{
+    weft_bell_ring(writer->bell, UINT64_C(1) << lane);
+}
+
+static uint64_t place_of(const struct weft_buffer *buffer)
+{
+    return buffer->layout ? 0 : (uintptr_t)buffer->base;
+}
+
 void weft_shm_page(int process, bool urgent)
 {
     weft_pager_call(&weft_shm_mailbox(process)->pager, urgent);
@@ -37,27 +61,26 @@ static size_t largest_payload(void)
     return weft_min(weft_shm_link_capacity() / 8, WEFT_MOST_PAYLOAD);
 }
 
-static const cpu_set_t *binding(int process)
+const cpu_set_t *weft_shm_binding(int process)
 {
     const struct weft_mailbox *mailbox = weft_shm_mailbox(process);
-    /* Acquire: pairs with start(). */
+    /* Acquire: pairs with weft_shm_start(). */
     return atomic_load_explicit(&mailbox->started, memory_order_acquire) ? &mailbox->binding : NULL;
 }
 
-static void start(struct weft_transport_limits *limits)
+struct weft_doorway weft_shm_start(void)
 {
     uint64_t size = (uint64_t)weft_job.size;
     if (size > MOST_PROCESSES)
         weft_fatal("%d ranks on one node are more than the limit of %d", weft_job.size,
                    MOST_PROCESSES);
-    weft_arena_open(weft_job.shared_file, (size + size * size) * WEFT_PAGE);
+    weft_arena_open(weft_job.shared_file, weft_directory_bytes(), (size + size * size) * WEFT_PAGE);
     weft_single_copy_start();
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);
     sched_getaffinity(0, sizeof mailbox->binding, &mailbox->binding);
-    /* Release: pairs with binding(). */
+    /* Release: pairs with weft_shm_binding(). */
     atomic_store_explicit(&mailbox->started, true, memory_order_release);
-    *limits = (struct weft_transport_limits){
-        .largest_payload = largest_payload(),
+    return (struct weft_doorway){
         .bell = &mailbox->bell,
         .pager = &mailbox->pager,
         .callers = &mailbox->callers,
@@ -65,24 +88,23 @@ static void start(struct weft_transport_limits *limits)
     };
 }
 
-static void stop(void)
+void weft_shm_stop(void)
 {
+    weft_shm_free_links();
     weft_single_copy_stop();
     weft_arena_close();
 }
 
 const struct weft_transport weft_shm_transport = {
-    .start = start,
-    .stop = stop,
+    .largest_payload = largest_payload,
     .connect = weft_shm_connect,
     .refill = weft_shm_refill,
-    .disconnect = weft_shm_disconnect,
-    .accept = weft_shm_accept,
+    .notify = notify,
     .advance = weft_shm_advance,
     .throttle = weft_shm_throttle,
-    .tallies = tallies,
+    .tallies_to = tallies_to,
+    .read_tallies = read_tallies,
+    .place_of = place_of,
     .fetch = weft_single_copy_fetch,
-    .assist = weft_single_copy_assist,
     .page = weft_shm_page,
-    .binding = binding,
 };

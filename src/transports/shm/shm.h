@@ -2,7 +2,7 @@
 #pragma once
 
 #include "transports/shm/arena.h"
-#include "transports/transport.h"
+#include "transports/shm/node.h"
 
 #include <sys/types.h>
 
@@ -39,12 +39,10 @@ size_t weft_shm_link_capacity(void);
 
 void weft_shm_connect(struct weft_link_writer *writer, int process, int lane);
 bool weft_shm_refill(struct weft_link_writer *writer, size_t span);
-void weft_shm_disconnect(struct weft_link_writer *writer);
-void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader));
+void weft_shm_free_links(void);
 void weft_shm_advance(struct weft_link_reader *reader);
 void weft_shm_throttle(const struct weft_link_reader *reader, bool on);
 
 void weft_single_copy_start(void);
 void weft_single_copy_stop(void);
 enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch);
-bool weft_single_copy_assist(void (*report)(uint64_t token));

@@ -157,8 +157,8 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
             continue;
         weft_tsan_acquire_from_peers(copy);
         copy->fetcher = weft_job.rank;
-        copy->source = fetch->address;
-        copy->destination = (uintptr_t)fetch->destination;
+        copy->source = fetch->place;
+        copy->destination = (uintptr_t)fetch->destination->base;
         copy->bytes = fetch->bytes;
         copy->token = fetch->token;
         copy->fetcher_was_last = false;
@@ -175,7 +175,7 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
 
 static enum weft_fetch_result fetch_alone(const struct weft_fetch *fetch)
 {
-    return copy_across(READ, fetch->process, fetch->destination, fetch->address, fetch->bytes)
+    return copy_across(READ, fetch->process, fetch->destination->base, fetch->place, fetch->bytes)
                ? WEFT_FETCH_DONE
                : WEFT_FETCH_REFUSED;
 }
@@ -199,7 +199,9 @@ static enum weft_fetch_result finish_shared_copy(const struct weft_fetch *fetch)
 enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch)
 {
     if (!fetch->progress) {
-        if (!is_reachable(fetch->process))
+        /* Two ends that both attend are faster with fragments, whose two copies overlap. */
+        if ((fetch->attended && fetch->process != weft_job.rank) || fetch->destination->layout ||
+            !is_reachable(fetch->process))
             return WEFT_FETCH_REFUSED;
         if (fetch->lazy || chunk_count(fetch->bytes) > 1)
             fetch->progress = share_copy(fetch);
@@ -215,7 +217,7 @@ enum weft_fetch_result weft_single_copy_fetch(struct weft_fetch *fetch)
     return finish_shared_copy(fetch);
 }
 
-bool weft_single_copy_assist(void (*report)(uint64_t token))
+bool weft_shm_assist(void (*report)(uint64_t token))
 {
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);
     bool any = false;

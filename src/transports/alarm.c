@@ -1,0 +1,64 @@
+#include "transports/alarm.h"
+
+#include "util/fatal.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+
+/* The kernel names a socket by a null byte and five digits, in no file system: see unix(7). */
+enum { NAME_BYTES = 6 };
+
+/* Either of this process's sockets. If one process of a node has them, all do. */
+static int sender = -1;
+
+void weft_alarm_sound(struct weft_alarm *alarm)
+{
+    atomic_fetch_add(&alarm->count, 1);
+    /* Relaxed: it was set before the sleeper gave anybody a reason to call. */
+    uint64_t name = atomic_load_explicit(&alarm->socket_name, memory_order_relaxed);
+    if (!name) {
+        weft_futex_wake(&alarm->count);
+        return;
+    }
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, &name, NAME_BYTES);
+    /* If the socket is full, its sleeper will wake anyway. */
+    sendto(sender, "", 0, MSG_DONTWAIT, (struct sockaddr *)&address,
+           offsetof(struct sockaddr_un, sun_path) + NAME_BYTES);
+}
+
+void weft_alarm_open_socket(struct weft_alarm *alarm)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t length = sizeof address;
+    sender = alarm->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (alarm->socket < 0 ||
+        bind(alarm->socket, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
+        getsockname(alarm->socket, (struct sockaddr *)&address, &length) != 0)
+        weft_fatal("cannot make a socket to wake sleeping threads by: %s", strerror(errno));
+    uint64_t name = 0;
+    memcpy(&name, address.sun_path, NAME_BYTES);
+    atomic_store(&alarm->socket_name, name);
+}
+
+void weft_alarm_close_socket(struct weft_alarm *alarm)
+{
+    close(alarm->socket);
+    sender = -1;
+}
+
+bool weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+                          int descriptor)
+{
+    /* An earlier sounding has changed the count, and a later one leaves its datagram. */
+    while (recv(alarm->socket, NULL, 0, 0) == 0)
+        continue;
+    if (weft_alarm_count(alarm) != seen)
+        return false;
+    struct pollfd watched[] = {{alarm->socket, POLLIN, 0}, {descriptor, POLLIN, 0}};
+    struct timespec limit = {nanoseconds / WEFT_SECOND, nanoseconds % WEFT_SECOND};
+    return ppoll(watched, weft_length_of(watched), &limit, NULL) > 0 && watched[1].revents;
+}

@@ -1,0 +1,48 @@
+/* What the ports of two processes send each other: a header, and then a body. Both ends have the
+ * same byte order. Only records and their move use a lane's own port. */
+#pragma once
+
+#include "transports/net/port.h"
+
+enum weft_packet_kind {
+    WEFT_PACKET_RECORDS, /* whole records of `lane`; `number` is their offset in the window */
+    WEFT_PACKET_MOVE,    /* the last on the base port for `lane`, until a status confirms it */
+    WEFT_PACKET_STATUS,  /* of the link for `lane`; `number` counts the windows that were read */
+    WEFT_PACKET_PAGE,
+    WEFT_PACKET_QUERY,   /* for the tallies; `number` is a ticket */
+    WEFT_PACKET_TALLIES, /* the answer to that ticket, and to all before it */
+    WEFT_PACKET_ASK,     /* for a piece of a large message; these three are in bulk.h */
+    WEFT_PACKET_DATA,    /* bytes of the oldest piece asked for, from offset `number` */
+    WEFT_PACKET_DONE,    /* all of that piece has come */
+    WEFT_PACKET_KINDS,
+};
+
+/* In a status. */
+enum { WEFT_STATUS_THROTTLED = 1, WEFT_STATUS_MOVED = 2 };
+
+struct weft_packet {
+    int32_t process; /* the sender */
+    uint8_t kind;
+    uint8_t lane;
+    uint16_t flags;
+    uint64_t number;
+    char body[];
+};
+
+_Static_assert(sizeof(struct weft_packet) + WEFT_PACKET_PAYLOAD + WEFT_RECORD_OVERHEAD <=
+                   WEFT_PACKET_BYTES,
+               "the longest record fits in a packet");
+
+enum { WEFT_PACKET_BODY = WEFT_PACKET_BYTES - sizeof(struct weft_packet) };
+
+/* NULL if the route has no room. */
+struct weft_packet *weft_packet_begin(struct weft_route *route, enum weft_packet_kind kind,
+                                      int lane, uint64_t number);
+
+static inline void weft_packet_send(struct weft_route *route, size_t body_bytes, bool urgent)
+{
+    weft_network.fabric->send(route, sizeof(struct weft_packet) + body_bytes, urgent, NULL);
+}
+
+/* Inside the port, for each packet that has come. The fabric may then use its memory again. */
+void weft_packet_receive(struct weft_port *port, const struct weft_packet *packet, size_t bytes);

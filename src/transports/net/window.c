@@ -1,0 +1,21 @@
+#include "transports/net/link.h"
+#include "util/fatal.h"
+
+#include <stdlib.h>
+
+/* Not zeroed, so that a link which carries little touches little. */
+struct weft_window *weft_window_allocate(void)
+{
+    struct weft_window *window = aligned_alloc(_Alignof(struct weft_window), sizeof *window);
+    if (!window)
+        weft_fatal("out of memory for a link to another node");
+    return window;
+}
+
+void weft_windows_free(struct weft_window *first)
+{
+    for (struct weft_window *window = first, *next; window; window = next) {
+        next = window->next;
+        free(window);
+    }
+}

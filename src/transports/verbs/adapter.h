@@ -1,0 +1,36 @@
+/* What all of the process's queues stand on. Constant while the transport runs. */
+#pragma once
+
+#include "transports/net/fabric.h"
+#include "transports/verbs/device.h"
+
+extern struct weft_verbs_adapter {
+    struct weft_verbs_device device;
+    struct ibv_pd *domain;
+    struct ibv_comp_channel *events;
+} weft_adapter;
+
+/* What a process publishes, for others to reach it by. */
+struct weft_verbs_card {
+    struct weft_verbs_location location;
+    uint32_t datagram_queue_pair;
+    bool is_manual; /* it answers only while its program is in MPI */
+};
+
+void weft_adapter_open(void);
+void weft_adapter_close(void);
+
+/* NULL on failure. The first failure for want of locked memory gets a notice. */
+struct ibv_mr *weft_adapter_register(void *start, size_t bytes, int access);
+
+/* As in struct weft_fabric. */
+struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable);
+void weft_adapter_withdraw(struct weft_region region);
+void weft_adapter_acknowledge_events(void);
+
+/* How many regions have been exposed so far. */
+uint64_t weft_adapter_exposures(void);
+
+/* Fails the peer, naming both ends, unless the job is over. `what` and `why` are words for the
+ * user. */
+void weft_adapter_fail(int process, const char *what, const char *why);

@@ -1,0 +1,156 @@
+/* The fabric on InfiniBand and RoCE: its start and end, and what it does with a completion. */
+#include "launch/directory.h"
+#include "launch/job.h"
+#include "transports/net/remote.h"
+#include "transports/verbs/datagrams.h"
+#include "transports/verbs/switchboard.h"
+#include "util/fatal.h"
+#include "util/settings.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+_Static_assert(sizeof(struct weft_verbs_card) <= WEFT_CARD_BYTES, "the directory has room for it");
+_Static_assert(WEFT_CM_NEVER == WEFT_NO_DEADLINE, "the manager's deadline is the fabric's");
+
+/* It may come before this end of its connection has been opened. */
+static void take_packet(struct weft_port *port, const struct ibv_wc *completion)
+{
+    const struct weft_packet *packet = weft_work_subject(completion->wr_id);
+    if (completion->wc_flags & IBV_WC_WITH_IMM) {
+        struct weft_route *route =
+            weft_route_to((int)be32toh(completion->imm_data), weft_port_number(port));
+        route->peer_has_finished = true;
+        weft_switchboard_check_drained(route);
+    } else if (completion->byte_len > 0) {
+        weft_packet_receive(port, packet, completion->byte_len);
+        struct weft_route *route = weft_route_to(packet->process, weft_port_number(port));
+        if (route->connection)
+            weft_connection_touch(route->connection);
+    }
+}
+
+static void complete(struct weft_port *port, struct weft_queues *queues,
+                     const struct ibv_wc *completion)
+{
+    void *subject = weft_work_subject(completion->wr_id);
+    switch (completion->wr_id & WEFT_WORK_MASK) {
+    case WEFT_WORK_SEND:
+        weft_connection_complete(subject, completion->status);
+        weft_switchboard_check_drained(((struct weft_connection *)subject)->route);
+        break;
+    case WEFT_WORK_RECEIVE:
+        /* A receive that fails also fails its sender, which knows both ends. */
+        if (completion->status == IBV_WC_SUCCESS)
+            take_packet(port, completion);
+        queues->counts.receive_completions++;
+        weft_queues_repost(queues, subject);
+        break;
+    case WEFT_WORK_DATAGRAM_SEND:
+        weft_datagram_complete_send(completion);
+        break;
+    default:
+        weft_datagram_complete_receive(completion, weft_switchboard_take_datagram);
+    }
+}
+
+static int poll_port(struct weft_port *port)
+{
+    struct weft_queues *queues = weft_port_queues(port);
+    struct ibv_wc completions[WEFT_POLL_BATCH];
+    int count = ibv_poll_cq(queues->completions, WEFT_POLL_BATCH, completions);
+    if (count < 0)
+        weft_fatal("rank %d cannot poll %s", weft_job.rank, weft_adapter.device.name);
+    queues->counts.polls += count > 0;
+    for (int index = 0; index < count; index++)
+        complete(port, queues, &completions[index]);
+    /* An answer that is waiting in the queue is not late. */
+    if (weft_port_number(port) == WEFT_BASE_PORT && count < WEFT_POLL_BATCH)
+        weft_switchboard_keep_time();
+    return count;
+}
+
+static void arm(struct weft_port *port, bool urgent_only)
+{
+    struct weft_queues *queues = weft_port_queues(port);
+    int error = ibv_req_notify_cq(queues->completions, urgent_only);
+    if (error)
+        weft_fatal("rank %d cannot wait for %s: %s", weft_job.rank, weft_adapter.device.name,
+                   strerror(error));
+}
+
+static struct weft_fabric_limits start(void)
+{
+    const struct weft_verbs_device *device = &weft_adapter.device;
+    weft_adapter_open();
+    weft_datagrams_prepare();
+    struct weft_queues *queues = weft_queues_create(true, 2 * WEFT_DATAGRAM_SLOTS);
+    if (!queues)
+        weft_fatal("rank %d cannot make its queues on %s: %s (see ulimit -l)", weft_job.rank,
+                   device->name, strerror(errno));
+    struct weft_verbs_card card = {.location = device->location,
+                                   .datagram_queue_pair = weft_datagrams_start(queues->completions),
+                                   .is_manual = weft_settings.progress == WEFT_PROGRESS_MANUAL};
+    weft_switchboard_start();
+    weft_port_equip(&weft_network.ports[WEFT_BASE_PORT], queues);
+    weft_directory_publish(&card, sizeof card);
+    if (weft_settings.verbose)
+        dprintf(STDERR_FILENO, "weft: rank %d uses verbs on %s (%s)\n", weft_job.rank, device->name,
+                weft_verbs_location_text(&device->location).text);
+    return (struct weft_fabric_limits){
+        .most_bytes = device->port_attributes.max_msg_sz,
+        .most_runs = weft_min((size_t)device->attributes.max_sge, WEFT_MOST_RUNS),
+        .descriptor = weft_adapter.events->fd};
+}
+
+static void report_counts(void)
+{
+    struct weft_verbs_counts total = {0};
+    int ports = 0;
+    for (int port = 0; port < WEFT_PORTS; port++) {
+        const struct weft_queues *queues = weft_port_queues(&weft_network.ports[port]);
+        if (!queues)
+            continue;
+        ports++;
+#define ADD(field, name) total.field += queues->counts.field;
+        WEFT_VERBS_COUNTS(ADD)
+    }
+#define FORMAT(field, name) ", %" PRIu64 " " name
+#define VALUE(field, name) , total.field
+    dprintf(STDERR_FILENO,
+            "weft: rank %d counted %d ports, %" PRIu64
+            " registrations" WEFT_VERBS_COUNTS(FORMAT) "\n",
+            weft_job.rank, ports, weft_adapter_exposures() WEFT_VERBS_COUNTS(VALUE));
+}
+
+static void stop(void)
+{
+    if (weft_settings.verbose)
+        report_counts();
+    weft_switchboard_stop();
+    weft_datagrams_stop();
+    for (int port = 0; port < WEFT_PORTS; port++)
+        if (weft_port_queues(&weft_network.ports[port]))
+            weft_queues_destroy(weft_port_queues(&weft_network.ports[port]));
+    weft_adapter_close();
+}
+
+const struct weft_fabric weft_verbs_fabric = {
+    .start = start,
+    .stop = stop,
+    .connect = weft_switchboard_connect,
+    .reserve = weft_connection_reserve,
+    .send = weft_connection_send,
+    .write_reserved = weft_connection_write_reserved,
+    .write = weft_connection_write,
+    .flush = weft_connection_flush,
+    .settle = weft_connection_settle,
+    .poll = poll_port,
+    .expose = weft_adapter_expose,
+    .withdraw = weft_adapter_withdraw,
+    .arm = arm,
+    .acknowledge_events = weft_adapter_acknowledge_events,
+    .deadline = weft_switchboard_deadline,
+};
