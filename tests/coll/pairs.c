@@ -25,8 +25,7 @@ static void reduce(MPI_Comm pair, int count, bool in_place)
     MPI_Allreduce(in_place ? MPI_IN_PLACE : input, output, count, MPI_DOUBLE, MPI_MIN, pair);
     for (int index = 0; index < count; index++) {
         double expected = value_of(index % 3 == 2, index);
-        DEMAND(output[index] == expected && !signbit(output[index]) == !signbit(expected),
-               "item %d of %d is %g, not %g", index, count, output[index], expected);
+        CHECK(output[index] == expected && !signbit(output[index]) == !signbit(expected));
     }
     CHECK(output[count] == 7);
 }
