@@ -43,6 +43,8 @@ struct weft_fabric_limits {
 struct weft_fabric {
     struct weft_fabric_limits (*start)(void);
     void (*stop)(void);
+    /* In place of `stop`, inside every port: the adapter uses no exposed memory from now on. */
+    void (*halt)(void);
 
     /* ---- Inside the port ---- */
 

@@ -58,6 +58,13 @@ void weft_network_stop(void)
     weft_alarm_close_socket(&weft_network.host.pager->pages);
 }
 
+void weft_network_halt(void)
+{
+    for (int port = 0; port < WEFT_PORTS; port++)
+        weft_port_seize(&weft_network.ports[port]);
+    weft_network.fabric->halt();
+}
+
 /* Acquire: pairs with weft_port_equip(). */
 static uint64_t equipped_ports(void)
 {

@@ -25,6 +25,10 @@ void weft_network_start(const struct weft_fabric *fabric, const struct weft_netw
 bool weft_network_try_leave(void);
 void weft_network_stop(void);
 
+/* In place of those two, outside every port. It waits for the threads that are inside one. Other
+ * calls stay safe, but the network never again touches a buffer or calls its host. */
+void weft_network_halt(void);
+
 /* Serves the ports that these lanes may use. Returns whether anything got further. */
 bool weft_network_poll(uint64_t lanes);
 

@@ -4,6 +4,7 @@
 #include "transports/net/remote.h"
 #include "util/jitter.h"
 
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -211,6 +212,14 @@ void weft_port_insist(struct weft_port *port)
         return;
     atomic_exchange_explicit(&port->state, HELD, memory_order_acq_rel);
     serve(port, true);
+}
+
+void weft_port_seize(struct weft_port *port)
+{
+    while (!try_enter(port))
+        sched_yield();
+    while (!weft_stack_empty(&port->inbox))
+        run_tasks(port);
 }
 
 void weft_port_post(struct weft_port *port, struct weft_port_task *task)

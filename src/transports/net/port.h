@@ -96,6 +96,9 @@ bool weft_port_poll(struct weft_port *port);
 /* Makes sure that a poll begins after this call. */
 void weft_port_insist(struct weft_port *port);
 
+/* Not from inside a port. Waits to enter, runs the tasks that were posted, and never leaves. */
+void weft_port_seize(struct weft_port *port);
+
 /* The source's `send` will see all that happened before this call. */
 void weft_source_submit(struct weft_source *source);
 

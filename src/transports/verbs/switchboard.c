@@ -274,6 +274,7 @@ void weft_switchboard_start(void)
 void weft_switchboard_stop(void)
 {
     board.stopping = true;
+    atomic_store_explicit(&board.deadline, WEFT_CM_NEVER, memory_order_relaxed);
     weft_cm_destroy(board.manager);
     for (ck_stack_entry_t *entry = weft_stack_take(&board.broken), *next; entry; entry = next) {
         next = entry->next;

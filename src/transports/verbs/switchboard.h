@@ -6,7 +6,7 @@
 
 void weft_switchboard_start(void);
 
-/* For the last thread. Destroys every connection. */
+/* For the last thread, or inside every port. Destroys every connection. */
 void weft_switchboard_stop(void);
 
 /* From any thread; as in struct weft_fabric. */

@@ -140,6 +140,7 @@ static void stop(void)
 const struct weft_fabric weft_verbs_fabric = {
     .start = start,
     .stop = stop,
+    .halt = weft_switchboard_stop, /* which destroys every connection */
     .connect = weft_switchboard_connect,
     .reserve = weft_connection_reserve,
     .send = weft_connection_send,
