@@ -1,5 +1,5 @@
 /* It lies in the job's shared file, where zeroes are its first state. Every atomic operation is
- * sequentially consistent; `published` orders a card before its readers. */
+ * sequentially consistent; `published` orders a card before its readers, and `failed` the cause. */
 #include "launch/directory.h"
 
 #include "launch/job.h"
@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -18,9 +19,12 @@ static struct directory {
     _Atomic uint64_t secret, agreed;
     _Atomic int signed_out;
     _Atomic bool notice_claimed;
+    _Atomic bool cause_claimed, failed;
+    char cause[WEFT_CAUSE_BYTES];
     struct entry {
         _Alignas(uint64_t) char card[WEFT_CARD_BYTES];
         _Atomic bool published;
+        _Atomic int copies;
     } entries[];
 } * directory;
 
@@ -92,4 +96,39 @@ void weft_directory_sign_out(void)
 bool weft_directory_all_signed_out(void)
 {
     return atomic_load(&directory->signed_out) == weft_job.size;
+}
+
+void weft_directory_announce_failure(const char *cause)
+{
+    if (atomic_exchange(&directory->cause_claimed, true))
+        return;
+    snprintf(directory->cause, sizeof directory->cause, "%s", cause);
+    atomic_store(&directory->failed, true);
+}
+
+const char *weft_directory_failure(void)
+{
+    return atomic_load(&directory->failed) ? directory->cause : NULL;
+}
+
+bool weft_directory_try_begin_copy(void)
+{
+    /* The first look keeps threads that poll from holding the count up. */
+    if (weft_directory_failure())
+        return false;
+    atomic_fetch_add(&directory->entries[weft_job.rank].copies, 1);
+    if (!weft_directory_failure())
+        return true;
+    weft_directory_end_copy();
+    return false;
+}
+
+void weft_directory_end_copy(void)
+{
+    atomic_fetch_sub(&directory->entries[weft_job.rank].copies, 1);
+}
+
+bool weft_directory_is_copying(int rank)
+{
+    return atomic_load(&directory->entries[rank].copies) > 0;
 }

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { WEFT_CARD_BYTES = 56 };
+enum { WEFT_CARD_BYTES = 56, WEFT_CAUSE_BYTES = 400 };
 
 /* How much of the job's shared file it takes, from the start. A multiple of any page size. */
 size_t weft_directory_bytes(void);
@@ -30,3 +30,13 @@ const void *weft_directory_look_up(int rank);
 /* A barrier for the end of the job. */
 void weft_directory_sign_out(void);
 bool weft_directory_all_signed_out(void);
+
+/* The job keeps the first cause that any process announces, for good. NULL until then. */
+void weft_directory_announce_failure(const char *cause);
+const char *weft_directory_failure(void);
+
+/* These enclose a copy to or from another process's memory. None begins after a failure, so a
+ * process that has seen one, and then sees that another is not copying, is safe from it. */
+bool weft_directory_try_begin_copy(void);
+void weft_directory_end_copy(void);
+bool weft_directory_is_copying(int rank);
