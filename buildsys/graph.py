@@ -25,7 +25,7 @@ TRACKED = {"depfile": "$out.d", "deps": "gcc"}
 PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
 
 # These tests are no MPI programs. They link layers below the engine, and call them directly.
-BELOW_ENGINE = ("transports", "cm_udcm", "launch", "util")
+BELOW_ENGINE = ("transports", "cm_udcm", "layout", "launch", "util")
 INTERNAL_TESTS = {
     "tests/tsan/*.c": BELOW_ENGINE,
     "tests/verbs/unit_*.c": BELOW_ENGINE,
