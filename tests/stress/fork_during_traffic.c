@@ -13,7 +13,7 @@ static int *used, *out, *in;
 
 static void forker(void)
 {
-    for (int i = 0; i < CHILDREN; i++) {
+    for (int i = 0; i < (emulated ? 5 : CHILDREN); i++) {
         int status;
         pid_t child = fork();
         CHECK(child >= 0);

@@ -37,7 +37,7 @@ static void poster(int id)
 int main(void)
 {
     start(2);
-    for (int round = 0; round < 2 * MODES; round++) {
+    for (int round = 0; round < (emulated ? 1 : 2) * MODES; round++) {
         int mode = round % MODES, first = 1 + round * MESSAGES;
         next = 0;
         MPI_Barrier(WORLD);

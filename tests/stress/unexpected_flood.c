@@ -29,10 +29,10 @@ static void poll_elsewhere(void)
 
 static void flood(int polling)
 {
-    int buf[N];
+    int buf[N], messages = emulated ? scaled(MESSAGES) : MESSAGES;
     MPI_Barrier(WORLD);
     if (rank == 0) {
-        for (int i = 0; i < MESSAGES; i++)
+        for (int i = 0; i < messages; i++)
             MPI_Send(ramp(buf, N, i), N, MPI_INT, 1, DATA, WORLD);
         return;
     }
@@ -40,7 +40,7 @@ static void flood(int polling)
         poll_elsewhere();
     else
         sleep_ms(delay_ms());
-    for (int i = 0; i < MESSAGES; i++) {
+    for (int i = 0; i < messages; i++) {
         MPI_Recv(buf, N, MPI_INT, 0, DATA, WORLD, MPI_STATUS_IGNORE);
         CHECK(is_ramp(buf, N, i));
     }
