@@ -8,6 +8,9 @@
 
 enum { WEFT_PACKET_PAYLOAD = 8 << 10, WEFT_PACKET_BYTES = WEFT_PACKET_PAYLOAD + 128 };
 
+/* Large messages are split at this size. Every device's largest message is larger. */
+enum { WEFT_LARGEST_WRITE = 2 << 20 };
+
 /* A poll that finds this many completions may have left some. */
 enum { WEFT_POLL_BATCH = 16 };
 
@@ -33,11 +36,9 @@ struct weft_target {
     uint64_t key;
 };
 
-/* What a started driver can do in one write. */
 struct weft_fabric_limits {
-    size_t most_bytes;
-    size_t most_runs;
-    int descriptor; /* readable after an armed event, until it is acknowledged */
+    size_t most_runs; /* in one write */
+    int descriptor;   /* readable after an armed event, until it is acknowledged */
 };
 
 struct weft_fabric {

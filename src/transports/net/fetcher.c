@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    PIECE_BYTES = 2 << 20,
+    PIECE_BYTES = WEFT_LARGEST_WRITE,
     STAGING_BYTES = 256 << 10,
     MOST_PIECES = 16,             /* under way from one peer ... */
     MOST_BYTES = 3 * PIECE_BYTES, /* ... and about how much they may hold */

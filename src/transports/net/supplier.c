@@ -53,22 +53,14 @@ static struct weft_target next_target(const struct order *order)
     return (struct weft_target){order->ask.target.address + order->sent, order->ask.target.key};
 }
 
-/* As many runs as one write takes. The last is split if it passes the device's largest message. */
 static void gather(struct order *order, struct weft_route *route)
 {
-    const struct weft_fabric_limits *limits = &weft_network.limits;
-    size_t most = weft_min(order->ask.bytes - order->sent, limits->most_bytes);
     size_t count = 0, bytes = 0;
-    while (count < limits->most_runs && bytes < most)
+    while (count < weft_network.limits.most_runs && order->sent + bytes < order->ask.bytes)
         bytes += order->runs[count++].iov_len;
-
-    struct iovec *last = &order->runs[count - 1];
-    size_t excess = bytes - weft_min(bytes, most);
-    last->iov_len -= excess;
     weft_network.fabric->write(route, order->runs, count, order->region, next_target(order));
-    order->sent += bytes - excess;
-    *last = (struct iovec){(char *)last->iov_base + last->iov_len, excess};
-    order->runs = excess ? last : last + 1;
+    order->sent += bytes;
+    order->runs += count;
 }
 
 static size_t pack(const struct order *order, void *packed)

@@ -20,6 +20,9 @@ void weft_adapter_open(void)
     char why[1024];
     if (!weft_verbs_device_open(device, why, sizeof why))
         weft_fatal("rank %d needs verbs to reach its peers, but %s", weft_job.rank, why);
+    if (device->port_attributes.max_msg_sz < WEFT_LARGEST_WRITE)
+        weft_fatal("the largest message of %s has %u bytes, and Weft needs %d", device->name,
+                   device->port_attributes.max_msg_sz, WEFT_LARGEST_WRITE);
     if (!(weft_adapter.domain = weft_ibv.alloc_pd(device->context)) ||
         !(weft_adapter.events = weft_ibv.create_comp_channel(device->context)) ||
         fcntl(weft_adapter.events->fd, F_SETFL, O_NONBLOCK) != 0)

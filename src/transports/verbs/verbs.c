@@ -100,7 +100,6 @@ static struct weft_fabric_limits start(void)
         dprintf(STDERR_FILENO, "weft: rank %d uses verbs on %s (%s)\n", weft_job.rank, device->name,
                 weft_verbs_location_text(&device->location).text);
     return (struct weft_fabric_limits){
-        .most_bytes = device->port_attributes.max_msg_sz,
         .most_runs = weft_min((size_t)device->attributes.max_sge, WEFT_MOST_RUNS),
         .descriptor = weft_adapter.events->fd};
 }
