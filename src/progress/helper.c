@@ -55,7 +55,7 @@ void weft_helper_run(void)
     struct weft_pager *pager = weft_shared.doorway.pager;
     weft_habit_stay_away(&self->habit);
     ask_for_short_slices();
-    bool listening = false;
+    bool listening = false, found_work = false;
     /* Relaxed, as in weft_pager_call(). */
     for (int idle_ticks = IDLE_TICKS_BEFORE_DOZING;; idle_ticks++) {
         uint32_t pages = weft_alarm_count(&pager->pages);
@@ -76,10 +76,10 @@ void weft_helper_run(void)
             idle_ticks >= IDLE_TICKS_BEFORE_DOZING &&
             atomic_compare_exchange_strong_explicit(&pager->state, &state, WEFT_HELPER_DOZING,
                                                     memory_order_relaxed, memory_order_relaxed);
-        if (dozes)
-            weft_rest(&pager->pages, pages, FOR_EVER, WEFT_WAKE_FOR_ANYTHING);
-        else
-            weft_rest(&pager->pages, pages, TICK,
-                      listening ? WEFT_WAKE_IF_URGENT : WEFT_WAKE_FOR_NOTHING);
+        /* While it is the one that moves a transfer along, it follows every completion. */
+        enum weft_interest interest = dozes || worked || found_work ? WEFT_WAKE_FOR_ANYTHING
+                                      : listening                   ? WEFT_WAKE_IF_URGENT
+                                                                    : WEFT_WAKE_FOR_NOTHING;
+        found_work = weft_rest(&pager->pages, pages, dozes ? FOR_EVER : TICK, interest);
     }
 }

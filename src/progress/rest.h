@@ -4,11 +4,12 @@
 #include "progress/lane.h"
 #include "transports/net/network.h"
 
-static inline void weft_rest(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+/* Returns whether it found work on the network. */
+static inline bool weft_rest(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
                              enum weft_interest interest)
 {
     if (weft_shared.networked)
-        weft_network_wait(alarm, seen, nanoseconds, interest);
-    else
-        weft_alarm_wait(alarm, seen, nanoseconds);
+        return weft_network_wait(alarm, seen, nanoseconds, interest);
+    weft_alarm_wait(alarm, seen, nanoseconds);
+    return false;
 }

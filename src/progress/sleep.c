@@ -69,8 +69,7 @@ static bool is_over(struct sleep *sleep)
 
 static int64_t time_left(const struct sleep *sleep, int64_t limit)
 {
-    int64_t left = sleep->deadline - weft_nanoseconds();
-    return left < 0 ? 0 : left < limit ? left : limit;
+    return weft_clamp(sleep->deadline - weft_nanoseconds(), 0, limit);
 }
 
 /* Returns after it has done work, since more is likely to follow. */

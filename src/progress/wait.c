@@ -114,7 +114,7 @@ static WEFT_NOINLINE void end_pacing(struct weft_endpoint *self, const struct pa
     weft_stall_end(&pace->timer);
     int64_t spin = self->spin_nanoseconds;
     spin = weft_nanoseconds() - pace->timer.began < QUICK_WAIT ? 2 * spin : spin / 2;
-    self->spin_nanoseconds = spin < LEAST_SPIN ? LEAST_SPIN : spin > MOST_SPIN ? MOST_SPIN : spin;
+    self->spin_nanoseconds = weft_clamp(spin, LEAST_SPIN, MOST_SPIN);
 }
 
 WEFT_INLINE size_t wait_for(struct awaited awaited)

@@ -14,6 +14,19 @@ enum { NAME_BYTES = 6 };
 /* Either of this process's sockets. If one process of a node has them, all do. */
 static int sender = -1;
 
+static int open_socket(void)
+{
+    return socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
+static bool send_to(int from, uint64_t name)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    memcpy(address.sun_path, &name, NAME_BYTES);
+    return sendto(from, "", 0, 0, (struct sockaddr *)&address,
+                  offsetof(struct sockaddr_un, sun_path) + NAME_BYTES) == 0;
+}
+
 void weft_alarm_sound(struct weft_alarm *alarm)
 {
     atomic_fetch_add(&alarm->count, 1);
@@ -21,20 +34,20 @@ void weft_alarm_sound(struct weft_alarm *alarm)
     uint64_t name = atomic_load_explicit(&alarm->socket_name, memory_order_relaxed);
     if (!name) {
         weft_futex_wake(&alarm->count);
-        return;
+    } else if (!send_to(sender, name)) {
+        /* Unread datagrams count against their sender. If the sleeper's socket is the full one, it
+         * will wake anyway. */
+        int fresh = open_socket();
+        send_to(fresh, name);
+        close(fresh);
     }
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path, &name, NAME_BYTES);
-    /* If the socket is full, its sleeper will wake anyway. */
-    sendto(sender, "", 0, MSG_DONTWAIT, (struct sockaddr *)&address,
-           offsetof(struct sockaddr_un, sun_path) + NAME_BYTES);
 }
 
 void weft_alarm_open_socket(struct weft_alarm *alarm)
 {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     socklen_t length = sizeof address;
-    sender = alarm->socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    sender = alarm->socket = open_socket();
     if (alarm->socket < 0 ||
         bind(alarm->socket, (struct sockaddr *)&address, sizeof address.sun_family) != 0 ||
         getsockname(alarm->socket, (struct sockaddr *)&address, &length) != 0)

@@ -35,6 +35,13 @@ static inline size_t weft_max(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+/* Where the bounds cross, `most` holds. */
+static inline int64_t weft_clamp(int64_t value, int64_t least, int64_t most)
+{
+    value = value < least ? least : value;
+    return value < most ? value : most;
+}
+
 /* `step` is a power of two. */
 static inline size_t weft_round_up(size_t value, size_t step)
 {

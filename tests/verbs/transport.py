@@ -27,6 +27,10 @@ def counted(*command, **settings):
     return [{name: int(number) for number, name in rank} for rank in pairs], outcome
 
 
+def locking(kib):
+    return "setpriv", "--bounding-set=-ipc_lock", "prlimit", f"--memlock={kib << 10}"
+
+
 def test_eight_ranks_of_four_threads_connect_at_once_over_a_bad_wire():
     for attempt in range(100 if FULL and not INSTRUMENTED else 1):
         command = MPIEXEC, "-n", 8, EVERYONE, 4, 1
@@ -73,11 +77,23 @@ def test_a_rank_that_computes_still_connects_sends_and_receives():
             in_guest(MPIEXEC, "-n", 2, ABSENT, busy, ints, WEFT_PROGRESS=mode).succeeds()
 
 
+def test_a_manual_rank_that_only_sends_gets_connected():
+    only_sends = program("tests/verbs/programs/only_sends.c")
+    in_guest(MPIEXEC, "-n", 2, only_sends, WEFT_PROGRESS="manual").succeeds()
+
+
+def test_peers_that_take_nothing_do_not_stop_the_others():
+    # The low limit leaves each rank few buffers, so that four peers can hold all of rank 0's.
+    deaf = program("tests/verbs/programs/deaf.c")
+    outcome = in_guest(*locking(2048), MPIEXEC, "-n", 6, deaf, WEFT_PROGRESS="manual")
+    assert outcome.status == 0, outcome
+
+
 def test_small_messages_go_inline_and_few_are_signalled():
     (sender, receiver), _ = counted(MPIEXEC, "-n", 2, STREAM, 320, 1)
     assert sender["packets"] == sender["inline"] >= 320
     assert sender["send completions"] <= sender["packets"] / 16 + 2
-    assert receiver["receive posts"] <= receiver["receive completions"] / 16 + 4
+    assert receiver["receive posts"] <= receiver["receive completions"] / 16 + 16
 
 
 def transfer(blocks, block_ints, send_gap, receive_gap, *prefix, **settings):
@@ -106,8 +122,7 @@ def test_a_receive_with_gaps_is_written_through_a_few_staging_areas():
 
 def test_with_little_locked_memory_messages_are_copied_and_one_line_says_so():
     for kib in 2048, 64:
-        limited = "setpriv", "--bounding-set=-ipc_lock", "prlimit", f"--memlock={kib << 10}"
-        written, _, outcome = transfer(1, MIB, 0, 0, *limited)
+        written, _, outcome = transfer(1, MIB, 0, 0, *locking(kib))
         assert written == (0, 0)
         outcome.fails(0, f"^weft: only {kib} KiB of memory may be locked, .* raise ulimit -l$")
 

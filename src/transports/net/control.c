@@ -3,6 +3,8 @@
 #include "transports/net/link.h"
 #include "transports/net/remote.h"
 
+#define PAGE_INTERVAL (30 * WEFT_MICROSECOND)
+
 /* ---- Inside the base port. Each returns false if the route has no room. ---- */
 
 static bool send_statuses(struct weft_control *control, struct weft_route *route)
@@ -119,12 +121,16 @@ bool weft_control_read_tallies(int process, uint64_t *ticket, uint64_t counts[WE
     return true;
 }
 
-/* Any packet pages the peer, though not urgently. */
+/* Any packet pages the peer, though not urgently. A wait pages once for each of its requests. */
 void weft_control_page(int process, bool urgent)
 {
     if (!urgent)
         return;
     struct weft_control *control = &weft_remote(process)->control;
+    int64_t now = weft_nanoseconds();
+    if (now - atomic_load_explicit(&control->page_time, memory_order_relaxed) < PAGE_INTERVAL)
+        return;
+    atomic_store_explicit(&control->page_time, now, memory_order_relaxed);
     atomic_store_explicit(&control->page, true, memory_order_relaxed);
     weft_source_submit(&control->source);
 }

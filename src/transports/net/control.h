@@ -10,6 +10,7 @@ struct weft_control {
     struct weft_source source;
     _Atomic uint64_t statuses; /* a bit for each lane */
     _Atomic bool page;
+    _Atomic int64_t page_time;
 
     /* Tickets for the peer's tallies: drawn by any thread, then asked for, then answered. */
     _Atomic uint64_t drawn, answered;

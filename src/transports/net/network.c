@@ -13,6 +13,9 @@
 /* A thread whose lanes all have their own ports shares the base port's lines this rarely. */
 enum { POLLS_PER_BASE_POLL = 8 };
 
+/* A deadline stays overdue while a thread that is not running holds the base port. */
+#define LEAST_SLEEP (50 * WEFT_MICROSECOND)
+
 #define BASE_BIT (UINT64_C(1) << WEFT_BASE_PORT)
 
 void weft_network_start(const struct weft_fabric *fabric, const struct weft_network_host *host)
@@ -84,24 +87,25 @@ bool weft_network_poll(uint64_t lanes)
     return any;
 }
 
-void weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+bool weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
                        enum weft_interest interest)
 {
     const struct weft_fabric *fabric = weft_network.fabric;
     if (interest == WEFT_WAKE_FOR_NOTHING) {
         weft_alarm_wait_with(alarm, seen, nanoseconds, -1);
-        return;
+        return false;
     }
+    bool any = false;
     weft_for_each_bit(port, equipped_ports()) {
         fabric->arm(&weft_network.ports[port], interest == WEFT_WAKE_IF_URGENT);
-        weft_port_insist(&weft_network.ports[port]);
+        any |= weft_port_insist(&weft_network.ports[port]);
     }
-    int64_t left = fabric->deadline() - weft_nanoseconds();
-    left = left < 0 ? 0 : left < nanoseconds ? left : nanoseconds;
+    int64_t left = weft_clamp(fabric->deadline() - weft_nanoseconds(), LEAST_SLEEP, nanoseconds);
     if (weft_alarm_wait_with(alarm, seen, left, weft_network.limits.descriptor)) {
         fabric->acknowledge_events();
         weft_network_call(UINT64_MAX);
     }
+    return any;
 }
 
 static size_t largest_payload(void)

@@ -34,6 +34,7 @@ bool weft_network_poll(uint64_t lanes);
 
 enum weft_interest { WEFT_WAKE_FOR_NOTHING, WEFT_WAKE_IF_URGENT, WEFT_WAKE_FOR_ANYTHING };
 
-/* As weft_alarm_wait(), on the alarm of the bell or of the pager. */
-void weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+/* As weft_alarm_wait(), on the alarm of the bell or of the pager. Returns whether it got anything
+ * further before it slept. */
+bool weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
                        enum weft_interest interest);

@@ -162,9 +162,13 @@ bool weft_outbound_refill(struct weft_link_writer *writer, size_t span)
 
 void weft_outbound_notify(struct weft_link_writer *writer, int lane)
 {
-    (void)lane;
     struct weft_outbound *link = writer->channel;
-    weft_source_submit(&link->source);
+    /* A program that only sends makes no other call that would read the peer's answer. */
+    if (weft_source_submit(&link->source) ||
+        atomic_load_explicit(&link->moving, memory_order_relaxed)) {
+        weft_port_poll(&weft_network.ports[1 + lane]);
+        weft_port_poll(&weft_network.ports[WEFT_BASE_PORT]);
+    }
 }
 
 /* ---- The last thread ---- */

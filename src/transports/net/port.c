@@ -206,12 +206,12 @@ bool weft_port_poll(struct weft_port *port)
     return try_enter(port) && serve(port, true);
 }
 
-void weft_port_insist(struct weft_port *port)
+bool weft_port_insist(struct weft_port *port)
 {
     if (atomic_fetch_or_explicit(&port->state, HELD | WANTED, memory_order_acq_rel) & HELD)
-        return;
+        return false;
     atomic_exchange_explicit(&port->state, HELD, memory_order_acq_rel);
-    serve(port, true);
+    return serve(port, true);
 }
 
 void weft_port_seize(struct weft_port *port)
@@ -237,17 +237,22 @@ static void enlist_posted(struct weft_port_task *task, struct weft_port *port)
     enlist(source, port);
 }
 
-void weft_source_submit(struct weft_source *source)
+bool weft_source_submit(struct weft_source *source)
 {
-    struct weft_port *port = route_of(source)->port;
+    struct weft_route *route = route_of(source);
+    struct weft_port *port = route->port;
     weft_race_window();
     if (try_enter(port)) {
+        bool is_unconnected = route->state != WEFT_ROUTE_OPEN;
         enlist(source, port);
         serve(port, false);
-    } else if (!atomic_exchange_explicit(&source->posted, true, memory_order_acq_rel)) {
+        return is_unconnected;
+    }
+    if (!atomic_exchange_explicit(&source->posted, true, memory_order_acq_rel)) {
         source->task.run = enlist_posted;
         weft_port_post(port, &source->task);
     }
+    return false;
 }
 
 void weft_port_equip(struct weft_port *port, void *queues)

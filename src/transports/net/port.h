@@ -93,14 +93,15 @@ void weft_port_post(struct weft_port *port, struct weft_port_task *task);
 /* Does nothing if another thread is inside. Returns whether anything got further. */
 bool weft_port_poll(struct weft_port *port);
 
-/* Makes sure that a poll begins after this call. */
-void weft_port_insist(struct weft_port *port);
+/* Makes sure that a poll begins after this call. Returns as weft_port_poll(). */
+bool weft_port_insist(struct weft_port *port);
 
 /* Not from inside a port. Waits to enter, runs the tasks that were posted, and never leaves. */
 void weft_port_seize(struct weft_port *port);
 
-/* The source's `send` will see all that happened before this call. */
-void weft_source_submit(struct weft_source *source);
+/* The source's `send` will see all that happened before this call. Returns true if it has to wait
+ * for a connection. */
+bool weft_source_submit(struct weft_source *source);
 
 /* Wakes whoever would serve these lanes, and the helper. */
 void weft_network_call(uint64_t lanes);

@@ -7,16 +7,34 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 
 struct weft_verbs_adapter weft_adapter;
 
-static _Atomic uint64_t exposures; /* relaxed: a statistic */
+/* Relaxed: they publish nothing. */
+static _Atomic uint64_t exposures;
+static _Atomic size_t registered_bytes;
+
+static rlim_t lock_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_MEMLOCK, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+static bool may_pass_lock_limit(void)
+{
+    struct __user_cap_header_struct header = {_LINUX_CAPABILITY_VERSION_3, 0};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    return syscall(SYS_capget, &header, sets) == 0 && sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK);
+}
 
 void weft_adapter_open(void)
 {
     struct weft_verbs_device *device = &weft_adapter.device;
+    weft_adapter.budget = (may_pass_lock_limit() ? RLIM_INFINITY : lock_limit()) / 2;
     char why[1024];
     if (!weft_verbs_device_open(device, why, sizeof why))
         weft_fatal("rank %d needs verbs to reach its peers, but %s", weft_job.rank, why);
@@ -36,22 +54,54 @@ void weft_adapter_close(void)
     weft_verbs_device_close(&weft_adapter.device);
 }
 
-struct ibv_mr *weft_adapter_register(void *start, size_t bytes, int access)
+static struct ibv_mr *register_memory(void *start, size_t bytes, int access)
 {
-    struct ibv_mr *region = weft_ibv.reg_mr(weft_adapter.domain, start, bytes, access);
-    struct rlimit limit;
-    if (!region && errno == ENOMEM && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
-        limit.rlim_cur != RLIM_INFINITY && weft_directory_claim_notice())
-        dprintf(STDERR_FILENO,
-                "weft: only %llu KiB of memory may be locked, so messages are copied through fewer "
-                "buffers, which is slower; raise ulimit -l\n",
-                (unsigned long long)limit.rlim_cur >> 10);
+    size_t total =
+        atomic_fetch_add_explicit(&registered_bytes, bytes, memory_order_relaxed) + bytes;
+    errno = ENOMEM;
+    struct ibv_mr *region = total <= weft_adapter.budget
+                                ? weft_ibv.reg_mr(weft_adapter.domain, start, bytes, access)
+                                : NULL;
+    if (region)
+        return region;
+    atomic_fetch_sub_explicit(&registered_bytes, bytes, memory_order_relaxed);
+    if (errno == ENOMEM && lock_limit() != RLIM_INFINITY && weft_directory_claim_notice())
+        dprintf(
+            STDERR_FILENO,
+            "weft: only %llu KiB of memory may be locked, so some messages are copied, which is "
+            "slower; raise ulimit -l\n",
+            (unsigned long long)lock_limit() >> 10);
+    return NULL;
+}
+
+static void deregister(struct ibv_mr *region)
+{
+    atomic_fetch_sub_explicit(&registered_bytes, region->length, memory_order_relaxed);
+    weft_ibv.dereg_mr(region);
+}
+
+struct ibv_mr *weft_adapter_allocate(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, bytes, MADV_DONTFORK);
+    struct ibv_mr *region = register_memory(memory, bytes, IBV_ACCESS_LOCAL_WRITE);
+    if (!region)
+        munmap(memory, bytes);
     return region;
+}
+
+void weft_adapter_free(struct ibv_mr *region)
+{
+    struct iovec memory = {region->addr, region->length};
+    deregister(region);
+    munmap(memory.iov_base, memory.iov_len);
 }
 
 struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable)
 {
-    struct ibv_mr *region = weft_adapter_register(
+    struct ibv_mr *region = register_memory(
         start, bytes, writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : 0);
     if (!region)
         return (struct weft_region){0};
@@ -61,7 +111,7 @@ struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable)
 
 void weft_adapter_withdraw(struct weft_region region)
 {
-    weft_ibv.dereg_mr(region.handle);
+    deregister(region.handle);
 }
 
 uint64_t weft_adapter_exposures(void)

@@ -8,6 +8,7 @@ extern struct weft_verbs_adapter {
     struct weft_verbs_device device;
     struct ibv_pd *domain;
     struct ibv_comp_channel *events;
+    size_t budget; /* of bytes to register: half of ulimit -l, since the queues are locked too */
 } weft_adapter;
 
 /* What a process publishes, for others to reach it by. */
@@ -20,8 +21,9 @@ struct weft_verbs_card {
 void weft_adapter_open(void);
 void weft_adapter_close(void);
 
-/* NULL on failure. The first failure for want of locked memory gets a notice. */
-struct ibv_mr *weft_adapter_register(void *start, size_t bytes, int access);
+/* Zeroed memory for the adapter to read and write; NULL on failure, with errno set. */
+struct ibv_mr *weft_adapter_allocate(size_t bytes);
+void weft_adapter_free(struct ibv_mr *region);
 
 /* As in struct weft_fabric. */
 struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable);

@@ -10,12 +10,12 @@
 enum {
     RETRY_TIMEOUT = 18,     /* 4.096 us times two to this power: about a second */
     RETRIES = 6,            /* with 7, Soft-RoCE tries for ever */
-    NOT_READY_DELAY = 12,   /* 0.64 ms */
+    NOT_READY_DELAY = 8,    /* 0.16 ms */
     NOT_READY_FOR_EVER = 7, /* a peer with manual progress may compute for long */
     PACKET_NUMBER_MASK = (1 << 24) - 1,
 };
 
-/* No query gives the most that a device sends inline. */
+/* No query gives the most that a device sends inline, and not all say why they refuse. */
 static struct ibv_qp *create_queue_pair(struct weft_connection *connection)
 {
     static const uint32_t inline_sizes[] = {192, 64, 0};
@@ -31,7 +31,7 @@ static struct ibv_qp *create_queue_pair(struct weft_connection *connection)
             .qp_type = IBV_QPT_RC};
         struct ibv_qp *queue_pair = weft_ibv.create_qp(queues->domain, &attributes);
         connection->inline_bytes = attributes.cap.max_inline_data;
-        if (queue_pair || errno != EINVAL)
+        if (queue_pair)
             return queue_pair;
     }
     return NULL;
@@ -88,5 +88,7 @@ bool weft_connection_attach(struct weft_connection *connection, struct weft_cm_a
 void weft_connection_destroy(struct weft_connection *connection)
 {
     weft_ibv.destroy_qp(connection->queue_pair);
+    if (connection->own_buffer)
+        weft_adapter_free(connection->own_buffer);
     free(connection);
 }

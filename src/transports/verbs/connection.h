@@ -17,7 +17,8 @@ struct weft_connection {
     /* Work requests that may be under way: a ring, by these two counts. */
     unsigned posted, completed;
     unsigned unsignalled; /* since the last that was */
-    int buffers_held;
+    int buffers_held, signals_held;
+    struct ibv_mr *own_buffer; /* once it has found the port's all taken */
     struct weft_slot {
         char *buffer;
         struct weft_receipt *receipt;

@@ -5,7 +5,6 @@
 #include "util/fatal.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum { QUEUE_KEY = 0x57656674, LEAST_SLOTS = 16 };
 
@@ -37,11 +36,10 @@ void weft_datagrams_prepare(void)
 {
     datagrams.count =
         weft_min(weft_max(4 * (size_t)weft_job.size, LEAST_SLOTS), WEFT_DATAGRAM_SLOTS);
-    size_t bytes = 2 * datagrams.count * sizeof(struct slot);
-    datagrams.slots = weft_allocate_lines(bytes);
-    datagrams.region = weft_adapter_register(datagrams.slots, bytes, IBV_ACCESS_LOCAL_WRITE);
+    datagrams.region = weft_adapter_allocate(2 * datagrams.count * sizeof(struct slot));
     if (!datagrams.region)
         give_up("register memory", errno);
+    datagrams.slots = datagrams.region->addr;
 }
 
 static void post_receive(struct slot *slot)
@@ -109,8 +107,7 @@ void weft_datagrams_stop(void)
     weft_ibv.destroy_qp(datagrams.queue_pair);
     for (size_t index = 0; index < datagrams.count; index++)
         release(&datagrams.slots[datagrams.count + index]);
-    weft_ibv.dereg_mr(datagrams.region);
-    free(datagrams.slots);
+    weft_adapter_free(datagrams.region);
 }
 
 void weft_datagram_send(const struct weft_verbs_card *card, const void *datagram, size_t bytes)

@@ -87,8 +87,11 @@ static void survey_device(struct weft_verbs_ports *table, struct ibv_device *dev
     int error = weft_ibv.query_device(context, &attributes);
     if (error)
         note_defect(add_port(table, device, 0), "cannot be queried", error);
-    for (int number = 1; !error && number <= attributes.phys_port_cnt; number++)
-        survey_port(add_port(table, device, (uint8_t)number), context);
+    else if (attributes.max_srq == 0)
+        strcpy(add_port(table, device, 0)->defect, "has no shared receive queues");
+    else
+        for (int number = 1; number <= attributes.phys_port_cnt; number++)
+            survey_port(add_port(table, device, (uint8_t)number), context);
     weft_ibv.close_device(context);
 }
 

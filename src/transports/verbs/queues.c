@@ -6,9 +6,10 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { LEAST_BUFFERS = 1, MOST_SIGNALS = 1024 };
+/* Receives are shared by all who send, and each that finds none waits a while. */
+enum { RECEIVES_PER_SEND = 4, MOST_RECEIVES = RECEIVES_PER_SEND * WEFT_MOST_SEND_BUFFERS };
+enum { MOST_SIGNALS = 1024 };
 
 void weft_queues_repost(struct weft_queues *queues, char *buffer)
 {
@@ -20,7 +21,7 @@ void weft_queues_repost(struct weft_queues *queues, char *buffer)
                                     .next = index > 0 ? request - 1 : NULL,
                                     .sg_list = &queues->repost_entries[index],
                                     .num_sge = 1};
-    if (queues->repost_count < queues->receive_buffers / 4)
+    if ((size_t)queues->repost_count < weft_min(queues->receive_buffers / 4, WEFT_MOST_BATCHED))
         return;
     queues->repost_count = 0;
     queues->counts.receive_posts++;
@@ -30,25 +31,18 @@ void weft_queues_repost(struct weft_queues *queues, char *buffer)
                    weft_adapter.device.name, strerror(error));
 }
 
-/* Only the base port makes do with fewer. Another would take what large messages need. */
+/* Only the base port makes do with fewer. It leaves room for large messages if it can. */
 static bool register_buffers(struct weft_queues *queues, bool is_base)
 {
-    int count = is_base ? WEFT_MOST_SEND_BUFFERS : WEFT_MOST_SEND_BUFFERS / 4;
+    int sends = is_base ? WEFT_MOST_SEND_BUFFERS : WEFT_MOST_SEND_BUFFERS / 4;
     do {
-        size_t bytes = 2 * (size_t)count * WEFT_PACKET_BYTES;
-        char *memory =
-            mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-        if (memory == MAP_FAILED)
-            return false;
-        madvise(memory, bytes, MADV_DONTFORK);
-        queues->region = weft_adapter_register(memory, bytes, IBV_ACCESS_LOCAL_WRITE);
-        if (queues->region) {
-            queues->receive_buffers = queues->send_buffers = count;
-            return true;
-        }
-        munmap(memory, bytes);
-    } while (is_base && (count /= 4) >= LEAST_BUFFERS);
-    return false;
+        queues->send_buffers = sends;
+        queues->receive_buffers = sends > 1 ? RECEIVES_PER_SEND * sends : 1;
+        size_t bytes = (size_t)(sends + queues->receive_buffers) * WEFT_PACKET_BYTES;
+        if (bytes <= weft_adapter.budget / 3 || sends == 1)
+            queues->region = weft_adapter_allocate(bytes);
+    } while (!queues->region && is_base && (sends /= 2) > 0);
+    return queues->region;
 }
 
 static void deal_buffers(struct weft_queues *queues)
@@ -73,9 +67,9 @@ static void choose_domain(struct weft_queues *queues)
 
 static bool create_completion_queue(struct weft_queues *queues, int datagrams)
 {
-    /* Beyond `signals_left`, a connection may signal its last packet and one to settle by. */
+    /* Beyond `signals_left`, a connection may signal one packet, its last, and one to settle by. */
     size_t connections = weft_min((size_t)weft_settings.queue_pairs, (size_t)weft_job.size);
-    size_t entries = WEFT_MOST_SEND_BUFFERS + (size_t)datagrams + MOST_SIGNALS + 2 * connections;
+    size_t entries = MOST_RECEIVES + (size_t)datagrams + MOST_SIGNALS + 3 * connections;
     queues->signals_left = MOST_SIGNALS;
     queues->completions =
         weft_ibv.create_cq(weft_adapter.device.context,
@@ -88,7 +82,7 @@ struct weft_queues *weft_queues_create(bool is_base, int datagrams)
 {
     struct weft_queues *queues = weft_allocate_lines(sizeof *queues);
     choose_domain(queues);
-    struct ibv_srq_init_attr receives = {.attr = {.max_wr = WEFT_MOST_SEND_BUFFERS, .max_sge = 1}};
+    struct ibv_srq_init_attr receives = {.attr = {.max_wr = MOST_RECEIVES, .max_sge = 1}};
     if (!create_completion_queue(queues, datagrams) ||
         !(queues->receives = weft_ibv.create_srq(weft_adapter.domain, &receives)) ||
         !register_buffers(queues, is_base)) {
@@ -107,11 +101,8 @@ void weft_queues_destroy(struct weft_queues *queues)
         weft_ibv.destroy_srq(queues->receives);
     if (queues->completions)
         weft_ibv.destroy_cq(queues->completions);
-    if (queues->region) {
-        struct iovec memory = {queues->region->addr, queues->region->length};
-        weft_ibv.dereg_mr(queues->region);
-        munmap(memory.iov_base, memory.iov_len);
-    }
+    if (queues->region)
+        weft_adapter_free(queues->region);
     if (queues->domain != weft_adapter.domain)
         weft_ibv.dealloc_pd(queues->domain);
     if (queues->thread_domain)

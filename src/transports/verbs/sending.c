@@ -18,11 +18,17 @@ static struct weft_slot *slot_at(struct weft_connection *connection, unsigned co
     return &connection->slots[count % WEFT_SEND_SLOTS];
 }
 
+static bool is_own(const struct weft_connection *connection, const char *buffer)
+{
+    return connection->own_buffer && buffer == connection->own_buffer->addr;
+}
+
 static void release_buffer(struct weft_connection *connection, struct weft_slot *slot)
 {
     if (!slot->buffer)
         return;
-    connection->queues->free_buffers[connection->queues->free_count++] = slot->buffer;
+    if (!is_own(connection, slot->buffer))
+        connection->queues->free_buffers[connection->queues->free_count++] = slot->buffer;
     connection->buffers_held--;
     slot->buffer = NULL;
 }
@@ -35,6 +41,7 @@ static void signal_last(struct weft_connection *connection)
     queues->batch[queues->batch_count - 1].send_flags |= IBV_SEND_SIGNALED;
     slot_at(connection, connection->posted - 1)->signalled = true;
     connection->unsignalled = 0;
+    connection->signals_held++;
     queues->signals_left--;
 }
 
@@ -71,22 +78,32 @@ void weft_connection_flush(struct weft_route *route)
         post_batch(connection);
 }
 
-/* A peer that takes nothing may hold up only a share of the port's buffers. */
-static bool has_room(const struct weft_connection *connection)
+/* Peers that take nothing must not stop the others. So a connection leaves the port more buffers
+ * than it holds, and can always have one packet under way. */
+static char *next_buffer(struct weft_connection *connection)
 {
-    const struct weft_queues *queues = connection->queues;
-    return connection->posted - connection->completed < WEFT_SEND_SLOTS - KEPT_SLOTS &&
-           connection->buffers_held <= queues->send_buffers / 3 && queues->free_count > 0 &&
-           queues->signals_left > 0 && connection->state == WEFT_CONNECTION_WORKING;
+    struct weft_queues *queues = connection->queues;
+    if (connection->state != WEFT_CONNECTION_WORKING ||
+        connection->posted - connection->completed >= WEFT_SEND_SLOTS - KEPT_SLOTS ||
+        (queues->signals_left <= 0 && connection->signals_held > 0))
+        return NULL;
+    if (connection->buffers_held < queues->free_count)
+        return queues->free_buffers[queues->free_count - 1];
+    if (connection->buffers_held > 0)
+        return NULL;
+    if (!connection->own_buffer)
+        connection->own_buffer = weft_adapter_allocate(WEFT_PACKET_BYTES);
+    return connection->own_buffer ? connection->own_buffer->addr : NULL;
 }
 
 void *weft_connection_reserve(struct weft_route *route)
 {
     struct weft_connection *connection = route->connection;
-    struct weft_queues *queues = connection->queues;
-    if (queues->batch_count == WEFT_MOST_BATCHED || !has_room(connection))
-        weft_connection_flush(route);
-    return has_room(connection) ? queues->free_buffers[queues->free_count - 1] : NULL;
+    char *buffer = next_buffer(connection);
+    if (buffer && connection->queues->batch_count < WEFT_MOST_BATCHED)
+        return buffer;
+    weft_connection_flush(route);
+    return next_buffer(connection);
 }
 
 static struct ibv_send_wr *add_request(struct weft_connection *connection,
@@ -108,11 +125,13 @@ static struct ibv_send_wr *add_reserved(struct weft_connection *connection,
 {
     struct weft_queues *queues = connection->queues;
     struct ibv_send_wr *request = add_request(connection, opcode);
-    char *buffer = queues->free_buffers[--queues->free_count];
+    struct ibv_mr *region = queues->free_count > 0 ? queues->region : connection->own_buffer;
+    char *buffer =
+        queues->free_count > 0 ? queues->free_buffers[--queues->free_count] : region->addr;
     slot_at(connection, connection->posted - 1)->buffer = buffer;
     connection->buffers_held++;
     request->sg_list[request->num_sge++] =
-        (struct ibv_sge){(uintptr_t)buffer, (uint32_t)bytes, queues->region->lkey};
+        (struct ibv_sge){(uintptr_t)buffer, (uint32_t)bytes, region->lkey};
     return request;
 }
 
@@ -188,6 +207,7 @@ static bool retire_oldest(struct weft_connection *connection, bool succeeded)
 {
     struct weft_slot *slot = slot_at(connection, connection->completed++);
     release_buffer(connection, slot);
+    connection->signals_held -= slot->signalled;
     connection->queues->signals_left += slot->signalled;
     if (slot->receipt && succeeded)
         slot->receipt->run(slot->receipt);

@@ -66,8 +66,7 @@ static int poll_port(struct weft_port *port)
     queues->counts.polls += count > 0;
     for (int index = 0; index < count; index++)
         complete(port, queues, &completions[index]);
-    /* An answer that is waiting in the queue is not late. */
-    if (weft_port_number(port) == WEFT_BASE_PORT && count < WEFT_POLL_BATCH)
+    if (weft_port_number(port) == WEFT_BASE_PORT)
         weft_switchboard_keep_time();
     return count;
 }
