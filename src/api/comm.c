@@ -122,8 +122,10 @@ int weft_api_comm_create_group(struct weft_comm *comm, struct weft_group *group,
                                MPI_Comm *newcomm)
 {
     int code = check_subgroup(group, comm);
-    bool is_member = !code && group->rank != MPI_UNDEFINED;
-    *newcomm = handle_or_null(is_member ? weft_comm_derive_among(comm, group, tag) : NULL);
+    struct weft_comm *made = NULL;
+    if (!code && group->rank != MPI_UNDEFINED)
+        code = weft_comm_derive_among(comm, group, tag, &made);
+    *newcomm = handle_or_null(made);
     return code;
 }
 

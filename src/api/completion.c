@@ -3,6 +3,7 @@
 #include "api/api.h"
 #include "core/error.h"
 #include "p2p/handle.h"
+#include "progress/failure.h"
 
 /* The requests of one call. Each call passes over them a fixed number of times. */
 struct batch {
@@ -92,6 +93,7 @@ enum finding { INACTIVE, PENDING, COMPLETE, INVALID };
 struct polled {
     bool at_all;
     uint64_t lanes;
+    bool in_vain; /* the network has failed */
 };
 
 /* Polls, unless the call has already been to the lanes that this request depends on. */
@@ -100,8 +102,8 @@ WEFT_INLINE bool poll_once(const struct weft_request *awaited, struct polled *po
     uint64_t lanes = awaited ? weft_request_lanes(awaited) : 0;
     if (polled->at_all && !(lanes & ~polled->lanes))
         return false;
-    *polled = (struct polled){true, polled->lanes | lanes};
     weft_engine_poll(awaited);
+    *polled = (struct polled){true, polled->lanes | lanes, weft_failure_is_declared()};
     return true;
 }
 
@@ -115,7 +117,9 @@ WEFT_INLINE enum finding examine(struct batch batch, int index, struct polled *p
     struct weft_request *awaited;
     if (weft_handle_test(request, &awaited))
         return COMPLETE;
-    return poll_once(awaited, polled) && weft_handle_test(request, &awaited) ? COMPLETE : PENDING;
+    if (poll_once(awaited, polled) && weft_handle_test(request, &awaited))
+        return COMPLETE;
+    return weft_unlikely(polled->in_vain) && weft_handle_give_up(request) ? COMPLETE : PENDING;
 }
 
 WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)

@@ -65,8 +65,12 @@ int weft_api_finalize(void)
     weft_engine_flush();
     code = weft_coll_barrier(weft_comm_world);
     weft_coll_stop();
-    weft_comms_stop();
-    weft_engine_stop();
+    if (weft_engine_leave()) {
+        weft_comms_stop();
+        weft_engine_stop();
+    } else {
+        code = weft_error_check_network(WEFT_CONTEXT_SELF);
+    }
     weft_job_leave();
     weft_info_clear(&weft_info_environment);
     enter_phase(WEFT_FINALIZED);

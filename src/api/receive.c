@@ -34,53 +34,55 @@ int weft_api_recv_init(void *buf, MPI_Count count, struct weft_datatype *datatyp
 enum patience { TRY, WAIT };
 
 /* Takes the message that it finds if `message` is not NULL. */
-static bool probe(enum patience patience, int source, int tag, struct weft_comm *comm,
-                  MPI_Message *message, MPI_Status *status)
+static int probe(enum patience patience, int source, int tag, struct weft_comm *comm, int *flag,
+                 MPI_Message *message, MPI_Status *status)
 {
     if (source == MPI_PROC_NULL) {
         if (message)
             *message = MPI_MESSAGE_NO_PROC;
         weft_status_fill_blank(status, MPI_PROC_NULL);
-        return true;
+        *flag = true;
+        return MPI_SUCCESS;
     }
     struct weft_outcome outcome = {0};
     struct weft_message *taken = NULL;
-    bool found = true;
-    if (patience == WAIT)
+    bool found;
+    if (patience == WAIT) {
         weft_probe_wait(comm->context, source, tag, &outcome, message ? &taken : NULL);
-    else
+        found = !outcome.fault;
+    } else {
         found = weft_probe_try(comm->context, source, tag, &outcome, message ? &taken : NULL);
+    }
+    *flag = found;
     if (message)
         *message = found ? (MPI_Message)taken : MPI_MESSAGE_NULL;
     if (found)
         weft_status_fill(status, &outcome);
-    return found;
+    return found ? MPI_SUCCESS : weft_error_check_network(comm->id);
 }
 
 int weft_api_probe(int source, int tag, struct weft_comm *comm, MPI_Status *status)
 {
-    probe(WAIT, source, tag, comm, NULL, status);
-    return MPI_SUCCESS;
+    int flag;
+    return probe(WAIT, source, tag, comm, &flag, NULL, status);
 }
 
 int weft_api_iprobe(int source, int tag, struct weft_comm *comm, int *flag, MPI_Status *status)
 {
-    *flag = probe(TRY, source, tag, comm, NULL, status);
-    return MPI_SUCCESS;
+    return probe(TRY, source, tag, comm, flag, NULL, status);
 }
 
 int weft_api_mprobe(int source, int tag, struct weft_comm *comm, MPI_Message *message,
                     MPI_Status *status)
 {
-    probe(WAIT, source, tag, comm, message, status);
-    return MPI_SUCCESS;
+    int flag;
+    return probe(WAIT, source, tag, comm, &flag, message, status);
 }
 
 int weft_api_improbe(int source, int tag, struct weft_comm *comm, int *flag, MPI_Message *message,
                      MPI_Status *status)
 {
-    *flag = probe(TRY, source, tag, comm, message, status);
-    return MPI_SUCCESS;
+    return probe(TRY, source, tag, comm, flag, message, status);
 }
 
 /* ---- Receives of a message that a probe took ---- */

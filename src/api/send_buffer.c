@@ -13,13 +13,13 @@ int weft_api_comm_detach_buffer(struct weft_comm *comm, void *buffer_addr, MPI_C
     struct weft_buffer detached = weft_send_buffer_detach(comm);
     *(void **)buffer_addr = detached.base;
     *size = (MPI_Count)detached.bytes;
-    return MPI_SUCCESS;
+    return weft_send_buffer_check(comm);
 }
 
 int weft_api_comm_flush_buffer(struct weft_comm *comm)
 {
     weft_send_buffer_flush(comm);
-    return MPI_SUCCESS;
+    return weft_send_buffer_check(comm);
 }
 
 int weft_api_comm_iflush_buffer(struct weft_comm *comm, MPI_Request *request)

@@ -13,6 +13,15 @@ void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source, s
                                      source, offered, expected);
 }
 
+void weft_schedule_report_fault(struct weft_schedule *schedule, const struct weft_request *request)
+{
+    const struct weft_outcome *outcome = &request->outcome;
+    if (outcome->fault == WEFT_FAULT_NETWORK)
+        schedule->error = weft_error_check_network(WEFT_CONTEXT_SELF);
+    else
+        weft_schedule_report_mismatch(schedule, outcome->source, request->offered, outcome->bytes);
+}
+
 void weft_schedule_copy_up_to(struct weft_schedule *schedule, struct weft_buffer to,
                               struct weft_buffer from)
 {
@@ -44,8 +53,7 @@ static unsigned send_from(const struct weft_schedule *schedule, struct weft_buff
 void weft_schedule_fence_sends_from(struct weft_schedule *schedule, struct weft_buffer buffer)
 {
     for (unsigned index; (index = send_from(schedule, buffer)) < schedule->send_count;) {
-        weft_request_wait(schedule->sends[index]);
-        weft_request_release(schedule->sends[index]);
+        weft_schedule_finish_send(schedule, schedule->sends[index]);
         schedule->sends[index] = schedule->sends[--schedule->send_count];
     }
 }

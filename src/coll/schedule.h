@@ -7,7 +7,7 @@
  * An algorithm never looks at the data that its steps move, nor at whether they failed. The steps
  * thus depend on the call's arguments alone, and mean the same if they are stored and run later.
  * This schedule runs each step as it is emitted. After an error it goes on to the end, so that no
- * other rank is left waiting, and then reports the first one. */
+ * other rank is left waiting, and then reports the first one, unless the network failed. */
 #pragma once
 
 #include "coll/workspace.h"
@@ -43,6 +43,18 @@ struct weft_schedule {
 
 WEFT_COLD void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source,
                                              size_t offered, size_t expected);
+
+WEFT_COLD void weft_schedule_report_fault(struct weft_schedule *schedule,
+                                          const struct weft_request *request);
+
+WEFT_INLINE void weft_schedule_finish_send(struct weft_schedule *schedule,
+                                           struct weft_request *request)
+{
+    weft_request_wait(request);
+    if (weft_unlikely(request->outcome.fault))
+        weft_schedule_report_fault(schedule, request);
+    weft_request_release(request);
+}
 
 WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struct weft_comm *comm)
 {
@@ -103,8 +115,8 @@ WEFT_INLINE void weft_schedule_combine(struct weft_schedule *schedule, struct we
                                        struct weft_datatype *datatype, const void *left,
                                        const void *right, void *result, MPI_Count count)
 {
-    (void)schedule;
-    if (count > 0)
+    /* The program's function must not get operands that never came. */
+    if (count > 0 && schedule->error != MPI_ERR_PROC_ABORTED)
         weft_op_combine(op, datatype, left, right, result, count);
 }
 
@@ -117,9 +129,8 @@ WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
         size_t least_bytes = schedule->receives[i].least_bytes;
         if (!weft_request_done(request))
             weft_request_wait(request);
-        if (weft_unlikely(outcome->truncated))
-            weft_schedule_report_mismatch(schedule, outcome->source, request->offered,
-                                          outcome->bytes);
+        if (weft_unlikely(outcome->fault))
+            weft_schedule_report_fault(schedule, request);
         else if (weft_unlikely(outcome->bytes < least_bytes))
             weft_schedule_report_mismatch(schedule, outcome->source, outcome->bytes, least_bytes);
         weft_request_release(request);
@@ -140,11 +151,8 @@ bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op
 WEFT_INLINE void weft_schedule_fence(struct weft_schedule *schedule)
 {
     weft_schedule_fence_receives(schedule);
-    while (schedule->send_count > 0) {
-        struct weft_request *request = schedule->sends[--schedule->send_count];
-        weft_request_wait(request);
-        weft_request_release(request);
-    }
+    while (schedule->send_count > 0)
+        weft_schedule_finish_send(schedule, schedule->sends[--schedule->send_count]);
 }
 
 /* For a loop that sends to and receives from many peers: call it after each, with their number. */

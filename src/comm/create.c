@@ -1,6 +1,7 @@
 #include "comm/create.h"
 
 #include "coll/coll.h"
+#include "core/error.h"
 #include "datatype/datatype.h"
 #include "util/fatal.h"
 
@@ -49,8 +50,8 @@ static int rank_in_parent(struct weft_comm *parent, const struct weft_group *gro
     return weft_group_find(parent->group, group->processes[rank]);
 }
 
-struct weft_comm *weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group,
-                                         int tag)
+int weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, int tag,
+                           struct weft_comm **made)
 {
     uint64_t id = draw_id_if_first(group->rank);
     struct weft_buffer buffer = {.base = &id, .bytes = sizeof id};
@@ -63,7 +64,9 @@ struct weft_comm *weft_comm_derive_among(struct weft_comm *parent, struct weft_g
             finish(weft_receive_start(parent->internal, &buffer,
                                       rank_in_parent(parent, group, rank - informed), tag));
     }
-    return weft_comm_create(parent, group, id);
+    int code = group->size > 1 ? weft_error_check_network(parent->id) : MPI_SUCCESS;
+    *made = code ? NULL : weft_comm_create(parent, group, id);
+    return code;
 }
 
 /* ---- Splitting ---- */

@@ -16,5 +16,5 @@ int weft_comm_derive(struct weft_comm *parent, struct weft_group *group, struct 
 int weft_comm_split(struct weft_comm *parent, int color, int key, struct weft_comm **made);
 
 /* Collective over `group` alone. Calls that run at once on one parent have different tags. */
-struct weft_comm *weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group,
-                                         int tag);
+int weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, int tag,
+                           struct weft_comm **made);

@@ -5,6 +5,7 @@
 #include "core/phase.h"
 #include "core/text.h"
 #include "launch/job.h"
+#include "progress/failure.h"
 #include "util/fatal.h"
 
 #include <pthread.h>
@@ -53,6 +54,13 @@ void weft_error_record(uint64_t context_id, const char *format, ...)
     record->context_id = context_id;
 }
 
+int weft_error_check_network(uint64_t context_id)
+{
+    if (!weft_failure_halt())
+        return MPI_SUCCESS;
+    return weft_error_in(context_id, MPI_ERR_PROC_ABORTED, "%s", weft_failure_cause());
+}
+
 const char *weft_error_cause(void)
 {
     return own_record()->cause;
@@ -85,6 +93,10 @@ int weft_error_raise(const char *call, MPI_Comm comm, int code)
 {
     struct record *record = own_record();
     struct weft_errhandler *errhandler = find_errhandler(record->context_id, &comm);
+    /* An MPI_Finalize that fails leaves the program's handler in place, for its own error. */
+    if (weft_phase() == WEFT_FINALIZED && weft_failure_cause())
+        weft_comm_set_errhandler(weft_comm_self,
+                                 &weft_predefined_errhandlers[WEFT_ERRORS_ARE_FATAL]);
     compose_message(record, call, code);
     record->context_id = WEFT_CONTEXT_SELF;
     record->cause[0] = '\0';
@@ -99,6 +111,8 @@ void weft_error_describe(int code, char text[MPI_MAX_ERROR_STRING])
     const struct record *record = own_record();
     if (code != MPI_SUCCESS && code == record->raised && weft_error_name(code))
         weft_text_copy(text, MPI_MAX_ERROR_STRING, record->message);
+    else if (code == MPI_ERR_PROC_ABORTED && weft_failure_cause())
+        snprintf(text, MPI_MAX_ERROR_STRING, "%s: %s", weft_error_name(code), weft_failure_cause());
     else
         weft_error_text(code, text);
 }

@@ -23,6 +23,10 @@ WEFT_INLINE int weft_error_code(int code)
     return code;
 }
 
+/* Once the network has failed, records that as weft_error_in() does, and returns its class. Until
+ * then, MPI_SUCCESS. It halts the engine: see progress/failure.h. */
+int weft_error_check_network(uint64_t context_id);
+
 /* What this thread last recorded, to be quoted in a further weft_error(). */
 const char *weft_error_cause(void);
 

@@ -11,6 +11,7 @@
 
 #include "core/error.h"
 #include "progress/engine.h"
+#include "progress/failure.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -71,6 +72,12 @@ static void drop(struct weft_copy_queue *queue, struct weft_copy **link)
     free(copy);
 }
 
+/* Only its sleeper may give up on the send that is watched. */
+static bool is_over(const struct weft_copy_queue *queue, struct weft_request *send)
+{
+    return weft_request_done(send) || (send != queue->watched && weft_failure_give_up(send));
+}
+
 static void sweep(struct weft_copy_queue *queue)
 {
     for (struct weft_copy **link = &queue->oldest; *link;) {
@@ -91,7 +98,7 @@ static bool try_to_reap(struct weft_copy_queue *queue)
     if (atomic_exchange_explicit(&queue->reaping, true, memory_order_acquire))
         return false;
     take_arrivals(queue);
-    while (queue->oldest && weft_request_done(queue->oldest->send))
+    while (queue->oldest && is_over(queue, queue->oldest->send))
         drop(queue, &queue->oldest);
 
     /* A send that nobody receives must not pin all the copies behind it. */

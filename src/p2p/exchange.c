@@ -27,7 +27,9 @@ static bool test_exchange(struct weft_operation *operation, struct weft_request 
 
 static int report_exchange(struct weft_operation *operation, MPI_Status *status)
 {
-    return weft_handle_report(exchange_of(operation)->receive, status);
+    struct exchange *self = exchange_of(operation);
+    int code = weft_handle_report(self->receive, status);
+    return self->send->outcome.fault ? weft_plain_fault(self->send) : code;
 }
 
 static int cancel_exchange(struct weft_operation *operation)

@@ -1,6 +1,7 @@
 #include "p2p/handle.h"
 
 #include "core/error.h"
+#include "progress/failure.h"
 #include "progress/stall.h"
 #include "util/fatal.h"
 
@@ -48,9 +49,11 @@ const struct weft_operation weft_finished_null_receive = {.kind = &null_receive_
 
 /* ---- Any request ---- */
 
-int weft_plain_truncation(const struct weft_request *request)
+int weft_plain_fault(const struct weft_request *request)
 {
     const struct weft_outcome *outcome = &request->outcome;
+    if (outcome->fault == WEFT_FAULT_NETWORK)
+        return weft_error_check_network(weft_request_context_id(request));
     return weft_error_in(weft_request_context_id(request), MPI_ERR_TRUNCATE,
                          "the message from rank %d with tag %d has %zu bytes, but the receive "
                          "buffer holds %zu",
@@ -116,6 +119,14 @@ int weft_handle_finish_other(MPI_Request *handle, MPI_Status *status)
 
 /* ---- Waiting ---- */
 
+bool weft_handle_give_up(MPI_Request handle)
+{
+    for (struct weft_request *awaited; !weft_handle_test(handle, &awaited);)
+        if (!awaited || !weft_failure_give_up(awaited))
+            return false;
+    return true;
+}
+
 /* For an operation that gives the engine nothing to sleep on. Naps grow with the wait. */
 static void poll_patiently(const struct weft_request *request, size_t round)
 {
@@ -146,6 +157,8 @@ static int wait_any_using(int count, const MPI_Request handles[], struct weft_re
                 must_poll = true;
         }
         if (must_poll) {
+            for (size_t index = 0; index < named; index++)
+                weft_failure_give_up(awaited[index]);
             weft_stall_check(&timer, awaited, named);
             poll_patiently(named ? awaited[round % named] : NULL, round);
         } else if (named == 1) {

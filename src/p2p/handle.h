@@ -85,12 +85,12 @@ static inline bool weft_handle_is_active(MPI_Request handle)
 
 /* ---- Plain requests, inline for the calls whose speed matters most ---- */
 
-WEFT_COLD int weft_plain_truncation(const struct weft_request *request);
+WEFT_COLD int weft_plain_fault(const struct weft_request *request);
 
 WEFT_INLINE int weft_plain_report(const struct weft_request *request, MPI_Status *status)
 {
     weft_status_fill(status, &request->outcome);
-    return weft_unlikely(request->outcome.truncated) ? weft_plain_truncation(request) : MPI_SUCCESS;
+    return weft_unlikely(request->outcome.fault) ? weft_plain_fault(request) : MPI_SUCCESS;
 }
 
 /* Waits, reports and releases. */
@@ -116,6 +116,10 @@ static inline bool weft_handle_test(MPI_Request handle, struct weft_request **aw
     *awaited = (struct weft_request *)handle;
     return weft_request_done(*awaited);
 }
+
+/* Once the network has failed: completes what that dooms, and returns whether the request is over.
+ */
+WEFT_COLD bool weft_handle_give_up(MPI_Request handle);
 
 /* Waits until one of the active requests is complete, and returns its index. There must be one. */
 int weft_handle_wait_any(int count, const MPI_Request handles[]);

@@ -162,11 +162,12 @@ static int send_copy(struct weft_send_buffer *buffer, struct weft_comm *comm,
     if (code)
         return code;
     struct weft_request *send = weft_send_start(comm->context, &data, destination, tag);
-    if (send)
-        weft_copies_add(&buffer->copies, copy, send);
-    else
+    if (!send) {
         free(copy);
-    return MPI_SUCCESS;
+        return MPI_SUCCESS;
+    }
+    weft_copies_add(&buffer->copies, copy, send);
+    return weft_error_check_network(comm->id);
 }
 
 int weft_send_buffered(struct weft_comm *comm, const struct weft_buffer *data, int destination,
@@ -185,6 +186,11 @@ int weft_send_buffered(struct weft_comm *comm, const struct weft_buffer *data, i
 }
 
 /* ---- Flushing ---- */
+
+int weft_send_buffer_check(const struct weft_comm *comm)
+{
+    return weft_error_check_network(comm ? comm->id : WEFT_CONTEXT_SELF);
+}
 
 void weft_send_buffer_flush(struct weft_comm *comm)
 {
@@ -207,6 +213,12 @@ static bool test_flush(struct weft_operation *operation, struct weft_request **a
     return weft_copies_gone(&buffer_of(self->comm)->copies, self->mark);
 }
 
+static int report_flush(struct weft_operation *operation, MPI_Status *status)
+{
+    (void)status;
+    return weft_send_buffer_check(weft_container_of(operation, struct flush, operation)->comm);
+}
+
 static int free_flush(struct weft_operation *operation)
 {
     struct flush *self = weft_container_of(operation, struct flush, operation);
@@ -216,7 +228,11 @@ static int free_flush(struct weft_operation *operation)
     return MPI_SUCCESS;
 }
 
-static const struct weft_operation_kind flush_kind = {.test = test_flush, .free = free_flush};
+static const struct weft_operation_kind flush_kind = {
+    .test = test_flush,
+    .report = report_flush,
+    .free = free_flush,
+};
 
 MPI_Request weft_send_buffer_start_flush(struct weft_comm *comm)
 {

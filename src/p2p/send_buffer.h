@@ -10,6 +10,10 @@ int weft_send_buffer_attach(struct weft_comm *comm, void *memory, MPI_Count size
 /* Waits for the messages in it, and returns its memory: none, if no buffer is attached. */
 struct weft_buffer weft_send_buffer_detach(struct weft_comm *comm);
 
+/* For the end of a detach or a flush: an error if the network has failed, since any message may
+ * then have been lost. */
+int weft_send_buffer_check(const struct weft_comm *comm);
+
 /* Both cover the messages that are in the buffer now. */
 void weft_send_buffer_flush(struct weft_comm *comm);
 MPI_Request weft_send_buffer_start_flush(struct weft_comm *comm);

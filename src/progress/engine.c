@@ -38,12 +38,16 @@ static void stop_transports(void)
 }
 
 /* A peer may still need this process to connect, or to acknowledge what it sends again. */
-static void linger(struct weft_endpoint *self)
+static bool linger(struct weft_endpoint *self)
 {
     enum { NAP_MICROSECONDS = 100 };
-    while (!weft_network_try_leave())
+    while (!weft_failure_halt()) {
+        if (weft_network_try_leave())
+            return true;
         if (!weft_poll_lanes(self, WEFT_ALL_LANES))
             usleep(NAP_MICROSECONDS);
+    }
+    return false;
 }
 
 void weft_engine_start(void)
@@ -71,12 +75,15 @@ void weft_engine_flush(void)
         weft_request_wait(send);
 }
 
-void weft_engine_stop(void)
+bool weft_engine_leave(void)
 {
     weft_progress_threads_stop();
+    return !weft_shared.networked || linger(weft_self());
+}
+
+void weft_engine_stop(void)
+{
     struct weft_endpoint *self = weft_self();
-    if (weft_shared.networked)
-        linger(self);
     /* For receives that the program freed before their messages were read. */
     while (weft_poll_lanes(self, WEFT_ALL_LANES))
         continue;

@@ -11,7 +11,9 @@
 /* After weft_job_join(). */
 void weft_engine_start(void);
 
-/* Once no process needs this one any more, which the caller ensures with a barrier. */
+/* After a barrier: waits until no process needs this one any more. False if the network has failed
+ * (see failure.h); the engine then stays as it is, and must not be stopped. */
+bool weft_engine_leave(void);
 void weft_engine_stop(void);
 
 /* Waits for the sends that were abandoned. */
@@ -62,7 +64,8 @@ void weft_request_cancel(struct weft_request *request);
 /* A message that a probe took out of matching. */
 struct weft_message;
 
-/* Both describe the message that a receive would match, and take it if `taken` is not NULL. */
+/* Both describe the message that a receive would match, and take it if `taken` is not NULL. A wait
+ * may end with WEFT_FAULT_NETWORK instead. */
 bool weft_probe_try(struct weft_context *context, int source, int tag, struct weft_outcome *outcome,
                     struct weft_message **taken);
 void weft_probe_wait(struct weft_context *context, int source, int tag,

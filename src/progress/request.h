@@ -9,12 +9,14 @@
 #include "progress/endpoint.h"
 #include "progress/index.h"
 
-/* What a complete receive or probe found. A send's outcome has only its flags set, to false. */
+enum weft_fault { WEFT_FAULT_NONE, WEFT_FAULT_TRUNCATED, WEFT_FAULT_NETWORK };
+
+/* What a complete receive or probe found. A send's outcome has only its last two fields set. */
 struct weft_outcome {
     int source;
     int tag;
     size_t bytes; /* stored in the buffer; for a probe, the message's size */
-    bool truncated;
+    uint8_t fault;
     bool cancelled;
 };
 
@@ -90,7 +92,7 @@ static inline uint64_t weft_request_context_id(const struct weft_request *reques
     return request->entry.key.context;
 }
 
-/* A request that its maker completes, from any thread. */
+/* A request that its maker completes, from any thread. No other is pending with no `lanes`. */
 struct weft_request *weft_request_create(void);
 void weft_request_complete(struct weft_request *request);
 
@@ -135,7 +137,8 @@ WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, en
     request->incarnation++;
     /* Relaxed: whatever hands the request to another thread publishes it. */
     atomic_store_explicit(&request->task.state, WEFT_REQUEST_PENDING, memory_order_relaxed);
-    request->outcome.truncated = request->outcome.cancelled = false;
+    request->outcome.fault = WEFT_FAULT_NONE;
+    request->outcome.cancelled = false;
     request->entry.key = key;
     /* Field by field: a wider load would stall on the caller's stores. */
     request->buffer.base = buffer->base;

@@ -14,6 +14,7 @@
  * looks for a reason to stay awake. */
 #include "progress/sleep.h"
 
+#include "progress/failure.h"
 #include "progress/poll.h"
 #include "progress/rest.h"
 
@@ -55,8 +56,18 @@ struct sleep {
     int64_t unsure_until; /* zero once the completion queue tells all */
 };
 
+static bool is_in_vain(const struct sleep *sleep)
+{
+    for (size_t index = 0; index < sleep->count; index++)
+        if (sleep->requests[index] && weft_failure_dooms(sleep->requests[index]))
+            return true;
+    return false;
+}
+
 static bool is_over(struct sleep *sleep)
 {
+    if (weft_failure_is_declared() && is_in_vain(sleep))
+        return true;
     if (sleep->unsure_until) {
         if (weft_nanoseconds() >= sleep->unsure_until)
             sleep->unsure_until = 0;

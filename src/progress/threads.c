@@ -95,4 +95,5 @@ void weft_progress_threads_stop(void)
     weft_alarm_sound(&weft_shared.doorway.pager->pages);
     for (unsigned index = 0; index < thread_count; index++)
         pthread_join(threads[index].id, NULL);
+    thread_count = 0;
 }

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 void weft_progress_threads_start(void);
-void weft_progress_threads_stop(void);
+void weft_progress_threads_stop(void); /* does nothing a second time */
 
 /* For those threads: whether it is time to return. */
 bool weft_progress_threads_stopping(void);

@@ -3,6 +3,7 @@
 #include "progress/transfer.h"
 
 #include "launch/peer_order.h"
+#include "progress/failure.h"
 #include "progress/outlet.h"
 
 /* One of this process's requests, named in a record. */
@@ -85,12 +86,15 @@ void weft_transfer_from_message(struct weft_endpoint *self, struct weft_request 
 
 bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_half *half)
 {
+    if (!weft_failure_try_begin_copies())
+        return false;
     bool any = false;
     for (ck_stack_entry_t *entry = weft_stack_take_in_order(&half->fetches), *next; entry;
          entry = next) {
         next = entry->next;
         any |= run_fetch(self, (struct weft_request *)weft_item_of(entry), false, false);
     }
+    weft_failure_end_copies();
     return any;
 }
 
@@ -102,8 +106,12 @@ void weft_transfer_finish(uint64_t address)
 bool weft_transfer_assist(void)
 {
     /* Relaxed: a hint. */
-    return atomic_load_explicit(weft_shared.doorway.fetchers, memory_order_relaxed) &&
-           weft_shm_assist(weft_transfer_finish);
+    if (!atomic_load_explicit(weft_shared.doorway.fetchers, memory_order_relaxed) ||
+        !weft_failure_try_begin_copies())
+        return false;
+    bool any = weft_shm_assist(weft_transfer_finish);
+    weft_failure_end_copies();
+    return any;
 }
 
 void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *envelope,

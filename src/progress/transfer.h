@@ -10,7 +10,7 @@ WEFT_INLINE void weft_transfer_describe(struct weft_request *receive, const stru
     receive->outcome.source = key->source;
     receive->outcome.tag = key->tag;
     if (weft_unlikely(bytes > receive->buffer.bytes)) {
-        receive->outcome.truncated = true;
+        receive->outcome.fault = WEFT_FAULT_TRUNCATED;
         receive->offered = bytes;
         bytes = receive->buffer.bytes;
     }

@@ -5,6 +5,7 @@
  * it waits for needs this core, and it soon yields almost at once. */
 #include "launch/job.h"
 #include "progress/engine.h"
+#include "progress/failure.h"
 #include "progress/peer.h"
 #include "progress/poll.h"
 #include "progress/sleep.h"
@@ -67,6 +68,15 @@ static bool is_in_mid_transfer(struct awaited awaited, int64_t idle)
            (size_t)idle < request->buffer.bytes / BYTES_PER_NANOSECOND;
 }
 
+/* Returns whether that has completed a request. */
+static WEFT_COLD bool give_up(struct awaited awaited)
+{
+    for (size_t index = 0; index < awaited.count; index++)
+        if (awaited.requests[index] && weft_failure_give_up(awaited.requests[index]))
+            return true;
+    return false;
+}
+
 struct pace {
     struct weft_stall_timer timer; /* `began` is zero before the first look at the clock */
     int64_t spun_from;             /* the start of this spell of spinning */
@@ -85,6 +95,8 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         pace->spun_from = pace->idle_from = now;
         return;
     }
+    if (weft_failure_is_declared() && give_up(awaited))
+        return;
     int64_t next_check = weft_stall_check(&pace->timer, awaited.requests, awaited.count);
     if (weft_poll_sweep(self) || worked) {
         pace->idle_from = now;
