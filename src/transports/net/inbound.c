@@ -93,14 +93,14 @@ void weft_inbound_append(struct weft_port *port, struct weft_remote *remote,
         weft_fatal("rank %d got records from rank %d that do not follow the last", weft_job.rank,
                    packet->process);
 
-    struct weft_window *full = offset == filled ? NULL : link->filling;
-    if (full) {
-        link->filling = full->next = take_window(port);
+    struct weft_window *last = link->filling;
+    if (offset != filled) {
+        link->filling = last->next = take_window(port);
         atomic_store_explicit(&link->port, port, memory_order_relaxed);
     }
     copy_records(link->filling->records + offset, packet->body, bytes);
-    if (full)
-        weft_link_commit(full->records + filled, WEFT_RECORD_WINDOW_END, 0);
+    if (offset != filled)
+        weft_link_commit(last->records + filled, WEFT_RECORD_WINDOW_END, 0);
     atomic_store_explicit(&link->filled, offset + bytes, memory_order_release);
     weft_network_call(UINT64_C(1) << packet->lane);
 }

@@ -60,7 +60,7 @@ int main(int argc, char **argv)
     int threads = (int)strtol(argv[1], NULL, 10), neighbours;
     rounds = (int)strtol(argv[2], NULL, 10);
     bool apart = argc > 3;
-    CHECK(threads <= MOST_THREADS && size <= MOST_RANKS);
+    CHECK(threads > 0 && threads <= MOST_THREADS && size <= MOST_RANKS);
     for (int thread = 0; thread < threads; thread++) {
         comms[thread] = WORLD;
         if (apart)
