@@ -1,5 +1,6 @@
 """A network that fails gives every rank an MPI error that says why, and nothing hangs."""
 
+import os
 import re
 import signal
 
@@ -9,6 +10,9 @@ MODES = ("cooperative", "dedicated", "manual")
 PROC_ABORTED = 58
 FAULTS = ROOT / "tests/support/in-guest/faults.sh"
 CUT = f"'{FAULTS}' --loss 100"
+
+# A halted engine frees nothing, and loses track of what was under way.
+os.environ["LSAN_OPTIONS"] = "detect_leaks=0"
 
 ADDRESS = r"[^()]*192\.0\.2\.\d[^()]*"
 NO_ANSWER = r"no answer in [\d.]+ s \(see WEFT_CONNECT_TIMEOUT\)"

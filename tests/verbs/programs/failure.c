@@ -311,6 +311,9 @@ static void give_up_buffers(int *out, int *in)
     greet(2);
     MPI_Irecv(in, LARGE, MPI_INT, 2, 1, WORLD, &requests[0]);
     CHECK(!MPI_Recv(NULL, 0, MPI_INT, 2, 2, WORLD, MPI_STATUS_IGNORE));
+    /* A thread that tests is not expected to wait, so rank 1 will copy the message by itself. */
+    int flag;
+    MPI_Iprobe(1, UNSENT, WORLD, &flag, MPI_STATUS_IGNORE);
     MPI_Isend(out, LARGE, MPI_INT, 1, 1, WORLD, &requests[1]);
     MPI_Isend(out, LARGE, MPI_INT, 2, 1, WORLD, &requests[2]);
     break_network();
