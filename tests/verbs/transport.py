@@ -57,6 +57,12 @@ def test_busy_lanes_share_a_port_where_queue_pairs_are_scarce():
     assert [rank["ports"] for rank in ranks] == [1, 1, 1]
 
 
+def test_a_link_that_loses_its_own_connection_keeps_its_order():
+    displace = program("tests/verbs/programs/displace.c")
+    (first, *_), _ = counted(MPIEXEC, "-n", 5, displace, WEFT_QUEUE_PAIRS="3")
+    assert first["ports"] > 1 and first["connections"] > 6, first
+
+
 def test_a_node_uses_shared_memory_and_the_rest_verbs():
     for mode in MODES if FULL else MODES[2:]:
         settings = {"WEFT_TRANSPORTS": "shm,verbs", "WEFT_NODE_SIZE": "2", "WEFT_PROGRESS": mode}
