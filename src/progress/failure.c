@@ -14,9 +14,8 @@
 /* In the directory, which stays open after a halt. Release and acquire: it publishes the text. */
 static _Atomic(const char *) cause_of_halt;
 
-void weft_failure_declare(int process, const char *cause)
+void weft_failure_declare(const char *cause)
 {
-    (void)process;
     weft_directory_announce_failure(cause);
     /* The watcher wakes the next sleeper as it leaves, and so on. */
     weft_alarm_sound(&weft_shared.doorway.bell->chimes);

@@ -10,7 +10,7 @@
 #include "progress/request.h"
 
 /* Any thread may call this, inside any guard. The cause names the peer, and is copied. */
-void weft_failure_declare(int process, const char *cause);
+void weft_failure_declare(const char *cause);
 
 /* By any process of the job. */
 bool weft_failure_is_declared(void);

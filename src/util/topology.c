@@ -2,11 +2,23 @@
 
 #include "util/fatal.h"
 
+/* These would start a GPU's runtime or call a display, and sysfs tells all about the adapters. A
+ * name that this hwloc lacks is refused, which does no harm. */
+static void skip_other_devices(hwloc_topology_t topology)
+{
+    static const char *const names[] = {"cuda", "gl", "levelzero", "nvml", "opencl", "pci", "rsmi"};
+    for (size_t index = 0; index < weft_length_of(names); index++)
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      names[index]);
+}
+
 hwloc_topology_t weft_topology_load(const char *purpose)
 {
     hwloc_topology_t topology;
-    if (hwloc_topology_init(&topology) != 0 ||
-        hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
+    if (hwloc_topology_init(&topology) != 0)
+        weft_fatal("out of memory: cannot start hwloc");
+    skip_other_devices(topology);
+    if (hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
         hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) != 0 ||
         hwloc_topology_load(topology) != 0)
         weft_fatal("hwloc cannot read the machine's topology, which %s needs", purpose);

@@ -16,7 +16,7 @@ struct weft_network_host {
     struct weft_pager *pager;
     void (*adopt)(const struct weft_link_reader *reader);
     void (*finish)(uint64_t token);
-    void (*fail)(int process, const char *cause);
+    void (*fail)(const char *cause);
 };
 
 void weft_network_start(const struct weft_fabric *fabric, const struct weft_network_host *host);

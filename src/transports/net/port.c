@@ -26,7 +26,7 @@ void weft_network_finish(uint64_t token)
     weft_bell_ring(weft_network.host.bell, UINT64_MAX);
 }
 
-void weft_network_fail(int process, const char *format, ...)
+void weft_network_fail(const char *format, ...)
 {
     char cause[400];
     int length = snprintf(cause, sizeof cause, "rank %d ", weft_job.rank);
@@ -34,7 +34,7 @@ void weft_network_fail(int process, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause + length, sizeof cause - (size_t)length, format, arguments);
     va_end(arguments);
-    weft_network.host.fail(process, cause);
+    weft_network.host.fail(cause);
 }
 
 /* ---- Routes and their sources ---- */

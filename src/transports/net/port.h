@@ -109,7 +109,7 @@ void weft_network_call(uint64_t lanes);
 void weft_network_finish(uint64_t token);
 
 /* The text follows "rank N ", and names the peer. */
-void weft_network_fail(int process, const char *format, ...) WEFT_PRINTF(2);
+void weft_network_fail(const char *format, ...) WEFT_PRINTF(1);
 
 /* ---- Inside the port, but not from a source's `send` ---- */
 

@@ -132,7 +132,7 @@ void weft_adapter_fail(int process, const char *what, const char *why)
         return;
     const struct weft_verbs_card *card = weft_directory_look_up(process);
     const struct weft_verbs_device *device = &weft_adapter.device;
-    weft_network_fail(process, "(%s, %s) %s rank %d (%s): %s", device->name,
+    weft_network_fail("(%s, %s) %s rank %d (%s): %s", device->name,
                       weft_verbs_location_text(&device->location).text, what, process,
                       card ? weft_verbs_location_text(&card->location).text : "not started", why);
 }
