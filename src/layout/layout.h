@@ -1,7 +1,9 @@
 /* Where the bytes of a message lie in memory, and copies between there and a packed stream. */
 #pragma once
 
-#include <stddef.h>
+#include "util/compiler.h"
+
+#include <string.h>
 #include <sys/uio.h>
 
 /* The immutable shape of one item that is not a single run of bytes. Items repeat at its extent. */
@@ -19,6 +21,20 @@ struct weft_buffer {
 void weft_layout_retain(struct weft_layout *layout);
 void weft_layout_release(struct weft_layout *layout);
 
+/* Most messages are a word or two, for which a call to memcpy is most of the cost. */
+WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, size_t bytes)
+{
+    if (bytes - 8 <= 8) {
+        memcpy(to, from, 8);
+        memcpy(to + bytes - 8, from + bytes - 8, 8);
+    } else if (bytes - 4 < 4) {
+        memcpy(to, from, 4);
+        memcpy(to + bytes - 4, from + bytes - 4, 4);
+    } else if (bytes) {
+        memcpy(to, from, bytes);
+    }
+}
+
 /* Copy packed bytes [offset, offset + bytes) of the items at `base`. A range may start and end
  * anywhere, and finding its start takes time logarithmic in the size of the layout. */
 void weft_layout_pack(const struct weft_layout *layout, const void *base, size_t offset,
@@ -26,10 +42,24 @@ void weft_layout_pack(const struct weft_layout *layout, const void *base, size_t
 void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t offset,
                         const void *packed, size_t bytes);
 
-/* The same for any buffer. */
-void weft_buffer_pack(const struct weft_buffer *buffer, size_t offset, void *packed, size_t bytes);
-void weft_buffer_unpack(const struct weft_buffer *buffer, size_t offset, const void *packed,
-                        size_t bytes);
+/* The same for any buffer. An empty one may have no base. */
+WEFT_INLINE void weft_buffer_pack(const struct weft_buffer *buffer, size_t offset, void *packed,
+                                  size_t bytes)
+{
+    if (weft_unlikely(buffer->layout))
+        weft_layout_pack(buffer->layout, buffer->base, offset, packed, bytes);
+    else if (bytes)
+        weft_copy_bytes(packed, (const char *)buffer->base + offset, bytes);
+}
+
+WEFT_INLINE void weft_buffer_unpack(const struct weft_buffer *buffer, size_t offset,
+                                    const void *packed, size_t bytes)
+{
+    if (weft_unlikely(buffer->layout))
+        weft_layout_unpack(buffer->layout, buffer->base, offset, packed, bytes);
+    else if (bytes)
+        weft_copy_bytes((char *)buffer->base + offset, packed, bytes);
+}
 
 /* Lists where those bytes lie, of which there is at least one. Returns the number of runs, or zero
  * if there are more than `most`. */

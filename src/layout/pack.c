@@ -204,23 +204,6 @@ void weft_layout_unpack(const struct weft_layout *layout, void *base, size_t off
         copy_layout(layout, offset, bytes, (struct place){base, (char *)packed}, UNPACK);
 }
 
-void weft_buffer_pack(const struct weft_buffer *buffer, size_t offset, void *packed, size_t bytes)
-{
-    if (buffer->layout)
-        weft_layout_pack(buffer->layout, buffer->base, offset, packed, bytes);
-    else
-        memcpy(packed, (const char *)buffer->base + offset, bytes);
-}
-
-void weft_buffer_unpack(const struct weft_buffer *buffer, size_t offset, const void *packed,
-                        size_t bytes)
-{
-    if (buffer->layout)
-        weft_layout_unpack(buffer->layout, buffer->base, offset, packed, bytes);
-    else
-        memcpy((char *)buffer->base + offset, packed, bytes);
-}
-
 struct listing {
     struct iovec *runs;
     size_t count, most;

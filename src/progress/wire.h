@@ -97,20 +97,6 @@ static inline char *weft_wire_body(struct weft_envelope *envelope, unsigned kind
     return end - weft_terms_bytes(kind);
 }
 
-/* Most messages are a word or two, for which a call to memcpy is most of the cost. */
-WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, size_t bytes)
-{
-    if (bytes - 8 <= 8) {
-        memcpy(to, from, 8);
-        memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else if (bytes - 4 < 4) {
-        memcpy(to, from, 4);
-        memcpy(to + bytes - 4, from + bytes - 4, 4);
-    } else if (bytes) {
-        memcpy(to, from, bytes);
-    }
-}
-
 void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset,
                          size_t bytes);
 
@@ -119,19 +105,14 @@ WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer,
 {
     if (weft_unlikely(bytes >= WEFT_BULK_BYTES))
         weft_wire_pack_bulk(payload, buffer, offset, bytes);
-    else if (weft_unlikely(buffer->layout))
-        weft_layout_pack(buffer->layout, buffer->base, offset, payload, bytes);
-    else if (bytes)
-        weft_copy_bytes(payload, (const char *)buffer->base + offset, bytes);
+    else
+        weft_buffer_pack(buffer, offset, payload, bytes);
 }
 
 WEFT_INLINE void weft_wire_unpack(const struct weft_buffer *buffer, size_t offset,
                                   const char *payload, size_t bytes)
 {
     weft_tsan_begin_copy();
-    if (weft_unlikely(buffer->layout))
-        weft_layout_unpack(buffer->layout, buffer->base, offset, payload, bytes);
-    else if (bytes)
-        weft_copy_bytes((char *)buffer->base + offset, payload, bytes);
+    weft_buffer_unpack(buffer, offset, payload, bytes);
     weft_tsan_end_copy();
 }
