@@ -5,8 +5,8 @@
 #include "datatype/datatype.h"
 #include "launch/job.h"
 #include "util/fatal.h"
+#include "util/topology.h"
 
-#include <hwloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -46,14 +46,11 @@ static int find_unit(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_con
 
 struct weft_place weft_place_find(void)
 {
-    hwloc_topology_t topology;
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
-    if (!binding || hwloc_topology_init(&topology))
+    if (!binding)
         weft_fatal("out of memory: cannot start hwloc");
-    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
-                                           HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-    bool known = hwloc_topology_load(topology) == 0 &&
-                 hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_PROCESS) == 0;
+    hwloc_topology_t topology = weft_topology_try_load_all_cpus();
+    bool known = topology && hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_PROCESS) == 0;
 
     struct weft_place place = {0};
     for (int level = 0; level < WEFT_HARDWARE_LEVELS; level++) {
@@ -61,7 +58,8 @@ struct weft_place weft_place_find(void)
         place.exists[level] = known && hwloc_get_nbobjs_by_type(topology, type) > 0;
         place.unit[level] = known ? find_unit(topology, type, binding) : MPI_UNDEFINED;
     }
-    hwloc_topology_destroy(topology);
+    if (topology)
+        hwloc_topology_destroy(topology);
     hwloc_bitmap_free(binding);
     return place;
 }

@@ -12,15 +12,29 @@ static void skip_other_devices(hwloc_topology_t topology)
                                       names[index]);
 }
 
-hwloc_topology_t weft_topology_load(const char *purpose)
+static hwloc_topology_t try_load(unsigned long flags, enum hwloc_type_filter_e devices)
 {
     hwloc_topology_t topology;
     if (hwloc_topology_init(&topology) != 0)
         weft_fatal("out of memory: cannot start hwloc");
     skip_other_devices(topology);
-    if (hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) != 0 ||
-        hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT) != 0 ||
-        hwloc_topology_load(topology) != 0)
+    if (hwloc_topology_set_flags(topology, flags | HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING) == 0 &&
+        hwloc_topology_set_io_types_filter(topology, devices) == 0 &&
+        hwloc_topology_load(topology) == 0)
+        return topology;
+    hwloc_topology_destroy(topology);
+    return NULL;
+}
+
+hwloc_topology_t weft_topology_try_load_all_cpus(void)
+{
+    return try_load(HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED, HWLOC_TYPE_FILTER_KEEP_NONE);
+}
+
+hwloc_topology_t weft_topology_load(const char *purpose)
+{
+    hwloc_topology_t topology = try_load(0, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+    if (!topology)
         weft_fatal("hwloc cannot read the machine's topology, which %s needs", purpose);
     return topology;
 }
