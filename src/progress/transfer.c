@@ -24,9 +24,14 @@ static void answer(struct weft_endpoint *self, struct weft_request *receive, uns
     weft_outlet_submit(self, receive);
 }
 
+/* As in struct weft_fetch. */
+struct manner {
+    bool attended, lazy;
+};
+
 /* Returns whether the fetch is out of the engine's hands. */
-static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, bool lazy,
-                      bool attended)
+static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive,
+                      struct manner manner)
 {
     struct weft_fetch fetch = {.process = receive->outlet->process,
                                .place = receive->terms.place,
@@ -34,8 +39,8 @@ static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive, 
                                .bytes = receive->outcome.bytes,
                                .token = receive->terms.send,
                                .own_token = (uintptr_t)receive,
-                               .attended = attended,
-                               .lazy = lazy,
+                               .attended = manner.attended,
+                               .lazy = manner.lazy,
                                .progress = receive->fetch_progress};
     /* For a message from this process, the sender's thread wrote the bytes. */
     weft_tsan_acquire_from_peers((void *)(uintptr_t)receive->terms.send);
@@ -71,7 +76,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
     bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
     receive->fetch_progress = NULL;
     if (receive->terms.place)
-        run_fetch(self, receive, true, both_attend);
+        run_fetch(self, receive, (struct manner){.attended = both_attend, .lazy = true});
     else
         answer(self, receive, WEFT_PROCEED);
 }
@@ -92,7 +97,8 @@ bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_h
     for (ck_stack_entry_t *entry = weft_stack_take_in_order(&half->fetches), *next; entry;
          entry = next) {
         next = entry->next;
-        any |= run_fetch(self, (struct weft_request *)weft_item_of(entry), false, false);
+        struct weft_request *receive = (struct weft_request *)weft_item_of(entry);
+        any |= run_fetch(self, receive, (struct manner){.attended = false, .lazy = false});
     }
     weft_failure_end_copies();
     return any;
