@@ -2,6 +2,7 @@
 
 #include "launch/job.h"
 #include "util/fatal.h"
+#include "util/install.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,8 +56,7 @@ static int by_process(const void *left, const void *right)
            ((const struct weft_member *)right)->process;
 }
 
-/* Threads may race to make the directory; the first to publish it wins. Both acquires pair with
- * the winner's release. */
+/* Threads may race to make the directory. Acquire: pairs with the winner's installing it. */
 static const struct weft_member *directory_of(struct weft_group *group)
 {
     struct weft_member *published = atomic_load_explicit(&group->directory, memory_order_acquire);
@@ -66,11 +66,7 @@ static const struct weft_member *directory_of(struct weft_group *group)
     for (int rank = 0; rank < group->size; rank++)
         made[rank] = (struct weft_member){group->processes[rank], rank};
     qsort(made, group->size, sizeof *made, by_process);
-    if (atomic_compare_exchange_strong_explicit(&group->directory, &published, made,
-                                                memory_order_acq_rel, memory_order_acquire))
-        return made;
-    free(made);
-    return published;
+    return weft_install_or_free(&group->directory, made);
 }
 
 int weft_group_find(struct weft_group *group, int process)

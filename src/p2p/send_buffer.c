@@ -10,6 +10,7 @@
 #include "p2p/copies.h"
 #include "p2p/handle.h"
 #include "util/fatal.h"
+#include "util/install.h"
 
 #include <inttypes.h>
 #include <sched.h>
@@ -44,11 +45,7 @@ static struct weft_send_buffer *ensure_buffer_of(struct weft_comm *comm)
         return buffer;
     struct weft_send_buffer *fresh = weft_allocate_lines(sizeof *fresh);
     *fresh = (struct weft_send_buffer){.copies = WEFT_COPY_QUEUE_EMPTY};
-    if (atomic_compare_exchange_strong_explicit(&comm->send_buffer, &buffer, fresh,
-                                                memory_order_acq_rel, memory_order_acquire))
-        return fresh;
-    free(fresh);
-    return buffer;
+    return weft_install_or_free(&comm->send_buffer, fresh);
 }
 
 /* ---- Attaching and detaching ---- */

@@ -5,6 +5,7 @@
 #include "progress/sequence.h"
 #include "transports/selection.h"
 #include "util/fatal.h"
+#include "util/install.h"
 
 #include <stdlib.h>
 
@@ -35,19 +36,14 @@ static struct weft_peer *find_peer(int process)
 
 static struct weft_outlet *create_outlet(struct weft_peer *peer, int process, unsigned lane)
 {
-    struct weft_outlet *outlet = weft_allocate_lines(sizeof *outlet), *existing = NULL;
+    struct weft_outlet *outlet = weft_allocate_lines(sizeof *outlet);
     outlet->name = weft_outlet_name(process, lane);
     outlet->transport = weft_transport_to(process);
     outlet->largest_payload = (uint32_t)outlet->transport->largest_payload();
     outlet->tally = &outlet->transport->tallies_to(process)[lane];
     outlet->process = process;
     outlet->lane = lane;
-    /* Release: pairs with weft_outlet_look_up(), and with a loser's acquire here. */
-    if (atomic_compare_exchange_strong_explicit(&peer->outlets[lane], &existing, outlet,
-                                                memory_order_acq_rel, memory_order_acquire))
-        return outlet;
-    free(outlet);
-    return existing;
+    return weft_install_or_free(&peer->outlets[lane], outlet);
 }
 
 WEFT_NOINLINE struct weft_outlet *weft_outlet_look_up(struct weft_endpoint *self, int process,

@@ -5,6 +5,7 @@
 #include "launch/job.h"
 #include "transports/net/link.h"
 #include "util/fatal.h"
+#include "util/install.h"
 
 #include <stdlib.h>
 
@@ -27,17 +28,13 @@ static struct weft_route *existing_route(struct weft_remote *remote, int lane)
 
 static WEFT_COLD struct weft_remote *create_remote(int process)
 {
-    struct weft_remote *remote = weft_allocate_lines(sizeof *remote), *winner = NULL;
+    struct weft_remote *remote = weft_allocate_lines(sizeof *remote);
     remote->base.port = &weft_network.ports[WEFT_BASE_PORT];
     remote->base.process = process;
     weft_control_init(&remote->control, &remote->base);
     weft_fetcher_init(&remote->fetcher, &remote->base);
     weft_supplier_init(&remote->supplier, &remote->base);
-    if (atomic_compare_exchange_strong_explicit(&remotes[process], &winner, remote,
-                                                memory_order_acq_rel, memory_order_acquire))
-        return remote;
-    free(remote);
-    return winner;
+    return weft_install_or_free(&remotes[process], remote);
 }
 
 struct weft_remote *weft_remote(int process)
@@ -56,11 +53,7 @@ struct weft_route *weft_route_to(int process, int port)
     struct weft_route *fresh = weft_allocate_lines(sizeof *fresh);
     fresh->port = &weft_network.ports[port];
     fresh->process = process;
-    if (atomic_compare_exchange_strong_explicit(&remote->own_routes[port - 1], &route, fresh,
-                                                memory_order_acq_rel, memory_order_acquire))
-        return fresh;
-    free(fresh);
-    return route;
+    return weft_install_or_free(&remote->own_routes[port - 1], fresh);
 }
 
 static bool settle_route(struct weft_route *route)
