@@ -136,8 +136,9 @@ void weft_route_refuse(struct weft_route *route)
         weft_source_move(first_source(route), weft_route_to(route->process, WEFT_BASE_PORT));
 }
 
-/* ---- Entering and leaving. Each change of state acquires and releases, and pairs with the rest.
- * ---- */
+/* ---- Entering and leaving ----
+ *
+ * Each change of state acquires and releases, and pairs with the rest. */
 
 static bool try_enter(struct weft_port *port)
 {
