@@ -2,7 +2,9 @@
  *
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
- * it waits for needs this core, and it soon yields almost at once. */
+ * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
+ * it spins shows that its partner is running, and it grows patient so that the two stay together.
+ */
 #include "launch/job.h"
 #include "progress/engine.h"
 #include "progress/failure.h"
@@ -21,6 +23,7 @@ enum {
 };
 
 #define LEAST_SPIN INT64_C(200)
+#define ROUND_TRIP (2 * WEFT_MICROSECOND)
 #define MOST_SPIN (16 * WEFT_MICROSECOND)
 #define QUICK_WAIT (4 * WEFT_MICROSECOND)
 #define PAGING_DELAY (30 * WEFT_MICROSECOND)
@@ -83,6 +86,7 @@ struct pace {
     int64_t idle_from;
     int yields; /* since it was last of use */
     bool paged; /* likewise */
+    bool gave_way;
 };
 
 /* Every few polls. */
@@ -118,6 +122,7 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         sched_yield();
         pace->yields++;
     }
+    pace->gave_way = true;
     pace->spun_from = weft_nanoseconds();
 }
 
@@ -137,7 +142,8 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     pace.timer.began = 0;
     pace.yields = 0;
     pace.paged = false;
-    bool worked = false;
+    pace.gave_way = false;
+    bool worked = false, spun = false;
     uint64_t lanes;
     size_t done;
     for (unsigned polls = 1; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
@@ -151,12 +157,15 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
                  more > 0 && weft_poll_once(self, lanes); more--)
                 continue;
         } else {
+            spun = true;
             ck_pr_stall();
         }
     }
     weft_habit_end_wait(&self->habit);
     if (pace.timer.began)
         end_pacing(self, &pace);
+    if (spun && !pace.gave_way)
+        self->spin_nanoseconds = weft_clamp(2 * self->spin_nanoseconds, ROUND_TRIP, MOST_SPIN);
     return done;
 }
 
