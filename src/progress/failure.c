@@ -66,11 +66,15 @@ bool weft_failure_give_up(struct weft_request *request)
     if (!weft_failure_dooms(request))
         return false;
     weft_failure_halt();
+    /* Several threads may ask for the status of one request. */
+    static pthread_mutex_t giving_up = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&giving_up);
     if (!weft_request_done(request)) {
         request->outcome = (struct weft_outcome){
             .source = WEFT_ANY_SOURCE, .tag = WEFT_ANY_TAG, .fault = WEFT_FAULT_NETWORK};
         weft_request_finish(request);
     }
+    pthread_mutex_unlock(&giving_up);
     return true;
 }
 
