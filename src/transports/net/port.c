@@ -183,7 +183,8 @@ static int collect_completions(struct weft_port *port)
 static bool serve(struct weft_port *port, bool polls)
 {
     bool any = false;
-    for (int round = 0; round < MOST_ROUNDS; round++, polls = true) {
+    /* What is left after so many rounds falls to a later poll, but none visits a bare port. */
+    for (int round = 0; round < MOST_ROUNDS || !weft_port_queues(port); round++, polls = true) {
         int completions = polls ? collect_completions(port) : 0;
         any |= completions > 0 || !weft_stack_seems_empty(&port->inbox);
         run_tasks(port);
