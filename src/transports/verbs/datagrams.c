@@ -130,12 +130,14 @@ void weft_datagram_send(const struct weft_verbs_card *card, const void *datagram
         release(slot);
 }
 
-/* A send that failed is one more that was lost, but it has stopped the send queue. */
+/* A send that failed is one more that was lost, but it has stopped the send queue, which the
+ * kernel may not know. */
 void weft_datagram_complete_send(const struct ibv_wc *completion)
 {
     release(weft_work_subject(completion->wr_id));
     if (completion->status != IBV_WC_SUCCESS && completion->status != IBV_WC_WR_FLUSH_ERR)
-        modify((struct ibv_qp_attr){.qp_state = IBV_QPS_RTS}, 0);
+        modify((struct ibv_qp_attr){.qp_state = IBV_QPS_RTS, .cur_qp_state = IBV_QPS_SQE},
+               IBV_QP_CUR_STATE);
 }
 
 void weft_datagram_complete_receive(const struct ibv_wc *completion,

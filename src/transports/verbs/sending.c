@@ -216,6 +216,9 @@ static bool retire_oldest(struct weft_connection *connection, bool succeeded)
 
 void weft_connection_break(struct weft_connection *connection)
 {
+    /* Or the adapter could send the buffers again, once they hold packets for others. */
+    weft_ibv.modify_qp(connection->queue_pair, &(struct ibv_qp_attr){.qp_state = IBV_QPS_ERR},
+                       IBV_QP_STATE);
     connection->state = WEFT_CONNECTION_BROKEN;
     while (connection->completed != connection->posted)
         retire_oldest(connection, false);
