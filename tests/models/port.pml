@@ -16,6 +16,7 @@
  *   poll_if_marked: A sender that is kept by a mark polls too.
  *   poll_after_batch: The holder polls again after a full batch.
  *   call_if_tired: A holder that gives up calls the sleepers.
+ *   stay_if_bare: Nobody gives up in a port without queues, which no sleeper would poll.
  *   ring_for_record: A poll that finds a record calls the sleepers, even from one of them.
  *   short_after_arming: The watcher's sleeps are short for a time after it arms the bell.
  *   arm_first: A sleeper arms the port before its last poll.
@@ -146,7 +147,7 @@ inline try_leave() {
 
 inline serve() {
     do
-    :: round < MOST_ROUNDS ->
+    :: round < MOST_ROUNDS || !equipped && follows(stay_if_bare) ->
        if
        :: polls -> collect_completion()
        :: else
@@ -325,6 +326,7 @@ init {
         :: with_watcher(2); run caller(2, 0)
         :: with_watcher(1); run caller(2, 1)
         :: with_helper(false); run caller(2, 1); run caller(3, 2)
+        :: with_helper(false); run caller(2, 1); run caller(3, 2); equipped = false
         :: with_watcher(1); with_helper(true)
         :: with_watcher(2); with_helper(false); after_record = 1
 #ifdef FULL
