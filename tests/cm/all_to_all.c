@@ -84,7 +84,7 @@ int main(void)
     all_at_once("fair", fair, nodes, 2);
     all_at_once("faulty", faulty, nodes, 2);
     all_at_once("faulty", faulty, nodes, 16);
-    for (int seed = 0; seed < (full ? 3000 : scaled(60)); seed++) {
+    for (int seed = 0; seed < sized(60, 3000); seed++) {
         with_no_idle_connection(seed);
         with_a_device_below_the_cap(seed);
         at_random(seed);

@@ -59,7 +59,7 @@ static double bytes_of_unused_manager(int peers)
 
 int main(void)
 {
-    int peers = full ? 100000 : scaled(20000);
+    int peers = sized(20000, 100000);
     double unused = bytes_of_unused_manager(peers);
     double connected = incast(peers, (size_t)peers) / peers;
     double capped = incast(peers, CAP);

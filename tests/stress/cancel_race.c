@@ -106,7 +106,7 @@ int main(void)
     start(ANY_SIZE);
     next = (rank + 1) % size;
     previous = (rank + size - 1) % size;
-    messages = full ? 50000 : emulated ? 400 : 3000;
+    messages = emulated ? 400 : full && native ? 50000 : 3000;
     payload = ramp(ints(messages + LONGEST), messages + LONGEST, 0);
     for (int peekers = 0; peekers < 2; peekers++) {
         streams_running = STREAMS;

@@ -21,7 +21,7 @@ static void send_in_some_mode(const int *data, int length, int tag, int round)
 static void play(int id)
 {
     int *ball = ints(LONGEST);
-    for (int round = id; round < id + (full ? 4000 : scaled(200)); round++) {
+    for (int round = id; round < id + sized(200, 4000); round++) {
         int length = round % 7 == 1 ? LONGEST : 1 + round % 40;
         for (int server = 0; server < 2; server++) {
             int first = id + 2 * round + server;

@@ -74,7 +74,7 @@ int main(void)
 {
     start(ANY_SIZE);
     ramp(payload, LONGEST + EACH, 0);
-    generations = full ? 5000 : scaled(300);
+    generations = sized(300, 5000);
     for (generation = 0; generation <= generations; generation++)
         run_threads(2 * THREADS, begin_or_conclude);
     return finish();

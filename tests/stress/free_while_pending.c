@@ -55,7 +55,7 @@ int main(void)
     ramp(payload, LONGEST + MESSAGES, 0);
     for (int id = 0; id < THREADS; id++)
         MPI_Comm_dup(WORLD, &parents[id]);
-    rounds = full ? 20000 : scaled(1000);
+    rounds = sized(1000, 20000);
     run_threads(THREADS, churn);
     for (int id = 0; id < THREADS; id++)
         MPI_Comm_free(&parents[id]);

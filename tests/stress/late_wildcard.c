@@ -80,7 +80,7 @@ int main(void)
     next = (rank + 1) % size;
     previous = (rank + size - 1) % size;
     ramp(stream, STREAM + LONGEST, 0);
-    for (int life = 0; life < (full ? 100 : scaled(8)); life++) {
+    for (int life = 0; life < sized(8, 100); life++) {
         MPI_Comm_dup(WORLD, &comm);
         for (int round = 0; round < 5; round++) {
             warm_up_messages = 100 << round;

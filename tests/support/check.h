@@ -44,6 +44,12 @@ static inline int scaled(int rounds)
     return (rounds + share - 1) / share;
 }
 
+/* Under a sanitizer the full form gets all of the short form's rounds; more would take hours. */
+static inline int sized(int short_form, int full_form)
+{
+    return full && native ? full_form : scaled(short_form);
+}
+
 _Noreturn static inline void check_failed(const char *file, int line, const char *condition)
 {
     fprintf(stderr, "WRONG on rank %d: %s:%d: %s\n", rank, file, line, condition);
