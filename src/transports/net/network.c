@@ -28,14 +28,19 @@ void weft_network_start(const struct weft_fabric *fabric, const struct weft_netw
     weft_network.limits = fabric->start();
 }
 
+static struct weft_port *first_port_with_tasks(void)
+{
+    for (int port = 0; port < WEFT_PORTS; port++)
+        if (!weft_stack_empty(&weft_network.ports[port].inbox))
+            return &weft_network.ports[port];
+    return NULL;
+}
+
+/* A task may post to any other port. */
 static void run_last_tasks(void)
 {
-    for (int port = 0; port < WEFT_PORTS; port++) {
-        if (!weft_stack_empty(&weft_network.ports[port].inbox)) {
-            weft_port_insist(&weft_network.ports[port]);
-            port = -1; /* it may have posted to any other */
-        }
-    }
+    for (struct weft_port *port; (port = first_port_with_tasks());)
+        weft_port_insist(port);
 }
 
 bool weft_network_try_leave(void)
