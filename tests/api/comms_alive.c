@@ -40,7 +40,7 @@ int main(void)
     start(2);
     for (int id = 0; id < THREADS; id++)
         MPI_Comm_dup(WORLD, &parents[id]);
-    for (int round = 0; round < (full ? 10 : 1); round++) {
+    for (int round = 0; round < sized(1, 10); round++) {
         run_threads(THREADS, make);
         run_threads(THREADS, exchange);
         run_threads(THREADS, free_anothers);

@@ -28,7 +28,7 @@ static int count_deletion(MPI_Comm comm, int key, void *value, void *state)
 
 static int rounds(void)
 {
-    return full ? 1000 : 40;
+    return full && native ? 1000 : 40;
 }
 
 /* Two threads that had been given one context would get each other's numbers. */

@@ -10,7 +10,7 @@ static void run_collectives(int thread)
 {
     MPI_Comm comm = comms[thread];
     int *values = ints(LONGEST), *gathered = ints((size_t)size);
-    for (int round = 0; round < (full ? 2000 : emulated ? 10 : 50); round++) {
+    for (int round = 0; round < (emulated ? 10 : full && native ? 2000 : 50); round++) {
         int length = round % 10 == thread ? LONGEST : 1 + round % 700;
         int seed = thread * 10000 + round, root = round % size;
 

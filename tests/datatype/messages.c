@@ -83,6 +83,6 @@ int main(void)
 {
     start(ANY_SIZE);
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
-    each_seed(full ? 5000 : native ? 300 : 100, trial);
+    each_seed(sized(300, 5000), trial);
     return finish();
 }

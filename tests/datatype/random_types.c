@@ -148,6 +148,6 @@ static void trial(void)
 int main(void)
 {
     start(1);
-    each_seed(full ? 100000 : native ? 4000 : 1000, trial);
+    each_seed(sized(4000, 100000), trial);
     return finish();
 }

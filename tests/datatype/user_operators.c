@@ -95,7 +95,7 @@ int main(void)
     CHECK(commutes);
 
     check_local();
-    each_seed(full ? 10000 : 400, trial);
+    each_seed(sized(400, 10000), trial);
     for (int i = 0; i < 2; i++) {
         MPI_Op_free(&ops[i]);
         CHECK(ops[i] == MPI_OP_NULL);
