@@ -1,5 +1,6 @@
 #include "transports/net/port.h"
 
+#include "launch/directory.h"
 #include "launch/job.h"
 #include "transports/net/remote.h"
 #include "util/jitter.h"
@@ -28,7 +29,7 @@ void weft_network_finish(uint64_t token)
 
 void weft_network_fail(const char *format, ...)
 {
-    char cause[400];
+    char cause[WEFT_CAUSE_BYTES];
     int length = snprintf(cause, sizeof cause, "rank %d ", weft_job.rank);
     va_list arguments;
     va_start(arguments, format);
