@@ -2,6 +2,7 @@
  * a last one; once "go" does, rank 1 lets them all finish. With an argument, another thread
  * stays inside a lane until then. */
 #include "../../support/check.h"
+#include "../../support/generalized.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -117,24 +118,6 @@ static void any(void)
     MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
 }
 
-static int query(void *state, MPI_Status *status)
-{
-    (void)state, (void)status;
-    return MPI_SUCCESS;
-}
-
-static int release(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel(void *state, int complete)
-{
-    (void)state, (void)complete;
-    return MPI_SUCCESS;
-}
-
 static void general(void)
 {
     MPI_Request request = generalized;
@@ -202,7 +185,7 @@ int main(int argc, char **argv)
             CHECK(pthread_create(&occupier, NULL, occupy, NULL) == 0);
             await_file("inside");
         }
-        MPI_Grequest_start(query, release, cancel, NULL, &generalized);
+        start_empty_request(&generalized);
         run_threads(WAITS, run_wait);
         CHECK(argc == 1 || pthread_join(occupier, NULL) == 0);
         pass_strays(true);

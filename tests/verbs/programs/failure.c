@@ -1,6 +1,7 @@
 /* failure SCENE HANDLER [COMMAND]: what a program sees when the network fails. Rank 0 runs the
  * command, which breaks it, at the scene's moment. Each rank prints MPI_Finalize's error. */
 #include "../../support/check.h"
+#include "../../support/generalized.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -177,24 +178,6 @@ static void try_everything(void)
 
 static MPI_Request generalized;
 
-static int query_nothing(void *state, MPI_Status *status)
-{
-    (void)state, (void)status;
-    return MPI_SUCCESS;
-}
-
-static int free_nothing(void *state)
-{
-    (void)state;
-    return MPI_SUCCESS;
-}
-
-static int cancel_nothing(void *state, int complete)
-{
-    (void)state, (void)complete;
-    return MPI_SUCCESS;
-}
-
 /* The send is complete before anybody can know that it is lost. */
 static void lose_a_message(void)
 {
@@ -255,7 +238,7 @@ static void threads(void)
 {
     if (command && (rank == 0 || rank == size - 1))
         greet(size - 1 - rank);
-    MPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, &generalized);
+    start_empty_request(&generalized);
     run_threads(WAITERS, wait_in_own_way);
     try_everything();
 }
