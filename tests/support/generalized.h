@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <stddef.h>
 
 static inline int query_nothing(void *state, MPI_Status *status)
 {

@@ -2,9 +2,11 @@
 
 import os
 import re
+import shlex
 import signal
+from pathlib import Path
 
-from harness import FULL, MPIEXEC, ROOT, in_guest, main, program
+from harness import FULL, MPIEXEC, ROOT, Outcome, in_guest, main, program
 
 MODES = ("cooperative", "dedicated", "manual")
 PROC_ABORTED = 58
@@ -50,8 +52,24 @@ def play(ranks, scene, handler, *cut, mode, **options):
     return outcome
 
 
+def at_once(jobs):
+    """For jobs that spend their time waiting for the adapter to give up."""
+    starts = [
+        f"({shlex.join(map(str, job))} >{number}.out 2>{number}.err; echo $? >{number}.status) &"
+        for number, job in enumerate(jobs)
+    ]
+    in_guest("sh", "-c", " ".join([*starts, "wait"])).succeeds()
+    for number in range(len(jobs)):
+        status, out, err = (Path(f"{number}.{end}").read_text() for end in ("status", "out", "err"))
+        yield Outcome(int(status), out, err)
+
+
 def check_returned(outcome, ranks, words):
-    lines = outcome.succeeds().sorted_lines
+    check_reports(outcome.succeeds(), ranks, words)
+
+
+def check_reports(outcome, ranks, words):
+    lines = outcome.sorted_lines
     assert len(lines) == ranks, outcome
     for rank, line in enumerate(lines):
         assert re.match(f"MPI_Finalize on rank {rank}: ({words})", line), outcome
@@ -110,6 +128,30 @@ def test_a_killed_peer_ends_the_job():
     for mode in modes("cooperative"):
         outcome = play(2, "killed", "return", mode=mode)
         outcome.fails(128 + signal.SIGKILL, r"rank 1 \(.*\) was killed by signal 9")
+
+
+def check_unseen_deaths(scenes):
+    """`scenes` gives each one's mode. The last rank dies, and every other must blame that one."""
+    jobs, victims = [], []
+    for scene, mode in scenes.items():
+        victims.append(2 if scene == "receive" else 1)
+        # A sender must not need a probe. A manual peer has 60 times as long to connect.
+        period = 1000 if scene == "send" else 1 if mode == "manual" else 3
+        settings = f"WEFT_PROGRESS={mode}", f"WEFT_CONNECT_TIMEOUT={period}"
+        job = MPIEXEC, "-n", victims[-1] + 1, program("tests/verbs/programs/death.c"), scene
+        jobs.append(("env", *settings, "timeout", "-k", 10, 90, *job))
+    for victim, outcome in zip(victims, at_once(jobs), strict=True):
+        check_reports(outcome, victim, cause(0, "lost its connection to", victim, NO_RETRIES))
+        outcome.fails(128 + signal.SIGKILL, f"^mpiexec: rank {victim} .* killed by signal 9")
+
+
+def test_a_death_that_mpiexec_misses_is_an_error_and_a_stopped_peer_is_none():
+    if not FULL:
+        check_unseen_deaths({"send": "manual", "receive": "manual", "finalize": "cooperative"})
+        return
+    for mode in MODES:
+        scenes = "send", "receive", "rendezvous", "test", "finalize"
+        check_unseen_deaths(dict.fromkeys(scenes, mode))
 
 
 main()

@@ -45,6 +45,16 @@ def test_under_a_cap_connections_are_closed_and_made_again():
         assert all(rank["connections"] > 4 for rank in ranks), ranks
 
 
+if FULL:
+
+    def test_probes_raise_no_error_while_connections_close():
+        # Only with manual progress does so short a period leave time to connect on this wire.
+        settings = {"WEFT_QUEUE_PAIRS": "2", "WEFT_PROGRESS": "manual", "WEFT_CONNECT_TIMEOUT": "1"}
+        ranks, _ = counted(MPIEXEC, "-n", 5, EVERYONE, 2, 10, faults=BAD_WIRE, **settings)
+        assert all(rank["connections"] > 4 for rank in ranks), ranks
+        assert any(rank["probes"] for rank in ranks), ranks
+
+
 def test_busy_lanes_get_ports_of_their_own_and_one_lane_does_not():
     ranks, _ = counted(MPIEXEC, "-n", 2, EVERYONE, 3, 700, "apart")
     assert all(rank["ports"] == rank["connections"] > 1 for rank in ranks), ranks

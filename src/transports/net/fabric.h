@@ -77,6 +77,8 @@ struct weft_fabric {
     void (*acknowledge_events)(void);
     /* When the base port must next be polled, or WEFT_NO_DEADLINE. */
     int64_t (*deadline)(void);
+    /* As weft_network_check_peers(). A dead peer ends in weft_network_fail(), at a later poll. */
+    void (*check_peers)(void);
 };
 
 extern const struct weft_fabric weft_verbs_fabric;

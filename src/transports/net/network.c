@@ -46,6 +46,7 @@ static void run_last_tasks(void)
 bool weft_network_try_leave(void)
 {
     static bool signed_out;
+    weft_network_check_peers();
     run_last_tasks();
     if (!signed_out && weft_remotes_settle()) {
         weft_directory_sign_out();
@@ -90,6 +91,11 @@ bool weft_network_poll(uint64_t lanes)
     weft_for_each_bit(port, ports)
         any |= weft_port_poll(&weft_network.ports[port]);
     return any;
+}
+
+void weft_network_check_peers(void)
+{
+    weft_network.fabric->check_peers();
 }
 
 bool weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,

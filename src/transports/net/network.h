@@ -32,6 +32,10 @@ void weft_network_halt(void);
 /* Serves the ports that these lanes may use. Returns whether anything got further. */
 bool weft_network_poll(uint64_t lanes);
 
+/* For a thread whose poll has found nothing, at least once a second while it waits. Now and then
+ * this makes sure that the connected peers are alive; otherwise it only reads a clock. */
+void weft_network_check_peers(void);
+
 enum weft_interest { WEFT_WAKE_FOR_NOTHING, WEFT_WAKE_IF_URGENT, WEFT_WAKE_FOR_ANYTHING };
 
 /* As weft_alarm_wait(), on the alarm of the bell or of the pager. Returns whether it got anything

@@ -85,8 +85,16 @@ bool weft_connection_attach(struct weft_connection *connection, struct weft_cm_a
                       IBV_QP_MAX_QP_RD_ATOMIC);
 }
 
+void weft_connection_open(struct weft_connection *connection)
+{
+    weft_chain_append(&connection->queues->opened, &connection->link);
+    connection->queues->counts.connections++;
+}
+
 void weft_connection_destroy(struct weft_connection *connection)
 {
+    if (connection->link.next)
+        weft_chain_remove(&connection->queues->opened, &connection->link);
     weft_ibv.destroy_qp(connection->queue_pair);
     if (connection->own_buffer)
         weft_adapter_free(connection->own_buffer);

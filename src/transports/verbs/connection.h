@@ -12,7 +12,8 @@ struct weft_connection {
     struct weft_queues *queues;
     struct weft_route *route;
     uint32_t first_packet, inline_bytes;
-    _Atomic bool used; /* relaxed: a hint for the manager */
+    _Atomic bool used;     /* relaxed: a hint for the manager */
+    struct weft_link link; /* among its queues' opened ones; zero until then */
 
     /* Work requests that may be under way: a ring, by these two counts. */
     unsigned posted, completed;
@@ -41,6 +42,8 @@ bool weft_connection_attach(struct weft_connection *connection, struct weft_cm_a
 
 /* ---- Inside the port ---- */
 
+void weft_connection_open(struct weft_connection *connection);
+
 /* No completion may be left that names it, unless the port is never polled again. */
 void weft_connection_destroy(struct weft_connection *connection);
 
@@ -55,6 +58,9 @@ void weft_connection_write(struct weft_route *route, const struct iovec runs[], 
 void weft_connection_flush(struct weft_route *route);
 bool weft_connection_settle(struct weft_route *route);
 
+/* Makes sure that the peer's adapter has something to acknowledge. This does not count as use. */
+void weft_connection_probe(struct weft_connection *connection);
+
 /* Sends the last packet: an empty one, with this rank as its immediate data. */
 void weft_connection_finish(struct weft_connection *connection);
 
@@ -63,6 +69,11 @@ void weft_connection_complete(struct weft_connection *connection, enum ibv_wc_st
 
 /* It sends no more, and gives back what it holds of the port's. */
 void weft_connection_break(struct weft_connection *connection);
+
+static inline struct weft_connection *weft_connection_at(struct weft_link *link)
+{
+    return weft_container_of(link, struct weft_connection, link);
+}
 
 static inline void weft_connection_touch(struct weft_connection *connection)
 {

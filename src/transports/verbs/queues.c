@@ -67,7 +67,8 @@ static void choose_domain(struct weft_queues *queues)
 
 static bool create_completion_queue(struct weft_queues *queues, int datagrams)
 {
-    /* Beyond `signals_left`, a connection may signal one packet, its last, and one to settle by. */
+    /* Beyond `signals_left`, a connection may signal a packet or a probe, its last packet, and one
+     * to settle by. */
     size_t connections = weft_min((size_t)weft_settings.queue_pairs, (size_t)weft_job.size);
     size_t entries = MOST_RECEIVES + (size_t)datagrams + MOST_SIGNALS + 3 * connections;
     queues->signals_left = MOST_SIGNALS;

@@ -32,6 +32,7 @@ static inline void *weft_work_subject(uint64_t id)
     X(packets, "packets")                                                                          \
     X(inlined, "inline")                                                                           \
     X(writes, "writes")                                                                            \
+    X(probes, "probes")                                                                            \
     X(packed_bytes, "bytes packed")                                                                \
     X(direct_bytes, "bytes in place")                                                              \
     X(send_posts, "send posts")                                                                    \
@@ -66,6 +67,8 @@ struct weft_queues {
     struct ibv_send_wr batch[WEFT_MOST_BATCHED];
     struct ibv_sge batch_entries[WEFT_MOST_BATCHED][WEFT_MOST_RUNS];
     int batch_count;
+
+    struct weft_link *opened; /* the connections that completions may name, broken ones too */
 
     struct weft_verbs_counts counts;
 };

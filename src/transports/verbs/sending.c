@@ -64,7 +64,6 @@ static void post_batch(struct weft_connection *connection)
     for (int index = 0; index < count; index++)
         if (queues->batch[index].send_flags & IBV_SEND_INLINE)
             release_buffer(connection, slot_at(connection, connection->posted - count + index));
-    weft_connection_touch(connection);
     if (error) {
         weft_connection_break(connection);
         weft_adapter_fail(connection->route->process, "cannot post a send to", strerror(error));
@@ -74,8 +73,10 @@ static void post_batch(struct weft_connection *connection)
 void weft_connection_flush(struct weft_route *route)
 {
     struct weft_connection *connection = route->connection;
-    if (connection->queues->batch_count > 0)
-        post_batch(connection);
+    if (connection->queues->batch_count == 0)
+        return;
+    weft_connection_touch(connection);
+    post_batch(connection);
 }
 
 /* Peers that take nothing must not stop the others. So a connection leaves the port more buffers
@@ -177,6 +178,18 @@ void weft_connection_write(struct weft_route *route, const struct iovec runs[], 
         connection->queues->counts.direct_bytes += runs[index].iov_len;
     }
     aim(connection, request, target);
+}
+
+/* A write of no bytes needs no key, and takes no receive. A connection that is closing has the
+ * manager's timer instead. */
+void weft_connection_probe(struct weft_connection *connection)
+{
+    if (connection->state != WEFT_CONNECTION_WORKING || connection->signals_held > 0)
+        return;
+    add_request(connection, IBV_WR_RDMA_WRITE);
+    signal_last(connection);
+    post_batch(connection);
+    connection->queues->counts.probes++;
 }
 
 void weft_connection_finish(struct weft_connection *connection)

@@ -19,7 +19,6 @@ static struct {
     _Atomic int64_t deadline; /* relaxed: a sleeper is woken when it comes nearer */
     int last_error;           /* of a queue pair that could not be made */
     bool stopping;
-    ck_stack_t broken; /* notes for connections that completions may still name */
 } board;
 
 struct note {
@@ -38,15 +37,12 @@ static void run_note(struct weft_port_task *task, struct weft_port *port)
     free(note);
 }
 
-static struct note *copy_of(const struct note *note)
-{
-    return memcpy(weft_allocate(sizeof *note), note, sizeof *note);
-}
-
 static void post(struct weft_port *port, struct note note)
 {
-    note.task.run = run_note;
-    weft_port_post(port, &copy_of(&note)->task);
+    struct note *copy = weft_allocate(sizeof *copy);
+    *copy = note;
+    copy->task.run = run_note;
+    weft_port_post(port, &copy->task);
 }
 
 static struct weft_cm_key key_of(const struct weft_route *route)
@@ -117,7 +113,7 @@ void weft_switchboard_check_drained(struct weft_route *route)
 static void open_route(const struct note *note)
 {
     note->route->connection = note->connection;
-    note->connection->queues->counts.connections++;
+    weft_connection_open(note->connection);
     weft_route_open(note->route);
 }
 
@@ -137,8 +133,8 @@ static void close_route(const struct note *note)
         route->connection = NULL;
         weft_route_closed(route);
     } else {
+        /* Completions may still name it, so it stays until weft_switchboard_stop(). */
         weft_connection_break(note->connection);
-        weft_stack_push(&board.broken, &copy_of(note)->task.entry);
     }
 }
 
@@ -276,10 +272,10 @@ void weft_switchboard_stop(void)
     board.stopping = true;
     atomic_store_explicit(&board.deadline, WEFT_CM_NEVER, memory_order_relaxed);
     weft_cm_destroy(board.manager);
-    for (ck_stack_entry_t *entry = weft_stack_take(&board.broken), *next; entry; entry = next) {
-        next = entry->next;
-        struct note *note = weft_container_of(entry, struct note, task.entry);
-        weft_connection_destroy(note->connection);
-        free(note);
+    for (int port = 0; port < WEFT_PORTS; port++) {
+        struct weft_queues *queues = weft_port_queues(&weft_network.ports[port]);
+        if (queues)
+            weft_chain_for_each(link, queues->opened)
+                weft_connection_destroy(weft_connection_at(link));
     }
 }

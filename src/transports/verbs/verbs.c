@@ -3,6 +3,7 @@
 #include "launch/job.h"
 #include "transports/net/remote.h"
 #include "transports/verbs/datagrams.h"
+#include "transports/verbs/probes.h"
 #include "transports/verbs/switchboard.h"
 #include "util/fatal.h"
 #include "util/settings.h"
@@ -152,4 +153,5 @@ const struct weft_fabric weft_verbs_fabric = {
     .arm = arm,
     .acknowledge_events = weft_adapter_acknowledge_events,
     .deadline = weft_switchboard_deadline,
+    .check_peers = weft_probes_send_if_due,
 };

@@ -1,89 +1,18 @@
 /* failure SCENE HANDLER [COMMAND]: what a program sees when the network fails. Rank 0 runs the
  * command, which breaks it, at the scene's moment. Each rank prints MPI_Finalize's error. */
-#include "../../support/check.h"
 #include "../../support/generalized.h"
+#include "failing.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <string.h>
-#include <unistd.h>
 
-enum { LARGE = 1 << 18, UNSENT = 99, POISON = -(1 << 30) };
+enum { POISON = -(1 << 30) };
 
 static const char *command;
-static _Thread_local int handled;
-static bool has_handler;
-
-// NOLINTNEXTLINE(readability-non-const-parameter): the standard gives the type
-static void count_error(MPI_Comm *comm, int *code, ...)
-{
-    (void)comm;
-    handled = *code;
-}
-
-static bool names_cause(int code)
-{
-    char text[MPI_MAX_ERROR_STRING];
-    int length;
-    MPI_Error_string(code, text, &length);
-    return strstr(text, " (rxe") && strstr(text, " to rank ");
-}
-
-static bool is_failure(int code, int wanted)
-{
-    bool was_handled = !has_handler || handled == wanted;
-    handled = MPI_SUCCESS;
-    return code == wanted && was_handled && names_cause(code);
-}
-
-#define FAILS(call) CHECK(is_failure(call, MPI_ERR_PROC_ABORTED))
-#define FAILS_IN_STATUS(call) CHECK(is_failure(call, MPI_ERR_IN_STATUS))
 
 static void break_network(void)
 {
     if (rank == 0 && command)
         CHECK(system(command) == 0); // NOLINT(cert-env33-c)
-}
-
-/* Afterwards, this end of the connection is open. */
-static void greet(int peer)
-{
-    MPI_Request send;
-    MPI_Issend(NULL, 0, MPI_INT, peer, 0, WORLD, &send);
-    CHECK(!MPI_Recv(NULL, 0, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
-    CHECK(!MPI_Wait(&send, MPI_STATUS_IGNORE));
-}
-
-static int receive_unsent(int source)
-{
-    return MPI_Recv(NULL, 0, MPI_INT, source, UNSENT, WORLD, MPI_STATUS_IGNORE);
-}
-
-static MPI_Request post_unsent(void)
-{
-    MPI_Request request;
-    CHECK(!MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, UNSENT, WORLD, &request));
-    return request;
-}
-
-/* ---- Ranks meet through files, since they have no network, or must stay out of MPI ---- */
-
-static const char *file_of(const char *event, int who)
-{
-    static _Thread_local char name[64];
-    snprintf(name, sizeof name, "%s-%d-%d", event, who, getppid());
-    return name;
-}
-
-static void announce(const char *event)
-{
-    CHECK(close(creat(file_of(event, rank), 0600)) == 0);
-}
-
-static void await(const char *event, int who)
-{
-    while (access(file_of(event, who), F_OK) != 0)
-        sleep_ms(20);
 }
 
 /* ---- Calls that begin after the failure ---- */
@@ -348,38 +277,17 @@ static void killed(void)
     FAILS(receive_unsent(1));
 }
 
-static void set_handler(const char *name)
-{
-    MPI_Errhandler handler = strcmp(name, "fatal") ? MPI_ERRORS_RETURN : MPI_ERRORS_ARE_FATAL;
-    has_handler = !strcmp(name, "own");
-    if (has_handler)
-        MPI_Comm_create_errhandler(count_error, &handler);
-    MPI_Comm_set_errhandler(WORLD, handler);
-    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
-    MPI_Errhandler_free(&handler);
-}
-
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*play)(void);
-    } scenes[] = {{"threads", threads},   {"small", small},     {"large", large},
-                  {"finalize", finalize}, {"buffers", buffers}, {"killed", killed}};
+    static const struct scene scenes[] = {{"threads", threads},
+                                          {"small", small},
+                                          {"large", large},
+                                          {"finalize", finalize},
+                                          {"buffers", buffers},
+                                          {"killed", killed},
+                                          {0}};
     CHECK(argc >= 3);
     command = argv[3];
-    start(ANY_SIZE);
-    set_handler(argv[2]);
-    for (size_t i = 0; i < sizeof scenes / sizeof *scenes; i++)
-        if (!strcmp(argv[1], scenes[i].name))
-            scenes[i].play();
-
-    int code = MPI_Finalize(), length, finalized;
-    FAILS(code);
-    MPI_Finalized(&finalized);
-    CHECK(finalized);
-    char text[MPI_MAX_ERROR_STRING];
-    MPI_Error_string(code, text, &length);
-    puts(text);
+    play(scenes, argv[1], argv[2]);
     return 0;
 }

@@ -1,0 +1,91 @@
+/* death SCENE: the last rank is killed, and mpiexec does not see it until each of the others has
+ * printed MPI_Finalize's error. The scene says what rank 0 is doing. */
+#include "failing.h"
+
+#include <signal.h>
+
+/* Returns on rank 0, and what that sends next is acknowledged within the delay. mpiexec would see
+ * the death even through a wrapper, so its process that watches the ranks is stopped. */
+static void doom_last_rank(int milliseconds)
+{
+    greet(size - 1 - rank);
+    if (rank == 0) {
+        announce("greeted");
+        return;
+    }
+    await("greeted", 0);
+    CHECK(kill(getppid(), SIGSTOP) == 0);
+    sleep_ms(milliseconds);
+    raise(SIGKILL);
+}
+
+static void wake_launcher(void)
+{
+    fflush(stdout);
+    announce("reported");
+    for (int survivor = 0; survivor < size - 1; survivor++)
+        await("reported", survivor);
+    CHECK(kill(getppid(), SIGCONT) == 0);
+}
+
+static void dead_send(void)
+{
+    doom_last_rank(500);
+    int code = MPI_SUCCESS;
+    for (int flag; !code; sleep_ms(100)) {
+        code = MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+        code = code ? code : MPI_Iprobe(1, UNSENT, WORLD, &flag, MPI_STATUS_IGNORE);
+    }
+    FAILS(code);
+}
+
+static void dead_rendezvous(void)
+{
+    int *values = ints(LARGE);
+    doom_last_rank(500);
+    FAILS(MPI_Send(values, LARGE, MPI_INT, 1, 0, WORLD));
+    free(values);
+}
+
+static void dead_test(void)
+{
+    doom_last_rank(500);
+    int code = MPI_SUCCESS, flag = false;
+    for (MPI_Request request = post_unsent(); !flag; sleep_ms(100))
+        code = MPI_Test(&request, &flag, MPI_STATUS_IGNORE);
+    FAILS(code);
+}
+
+static void dead_finalize(void)
+{
+    doom_last_rank(500);
+}
+
+/* Rank 1 stops over a period before rank 2 dies. If it could be blamed, it would be first. */
+static void dead_receive(void)
+{
+    const char *period = getenv("WEFT_CONNECT_TIMEOUT");
+    CHECK(period);
+    int stopped = getpid();
+    if (rank == 1) {
+        CHECK(!MPI_Ssend(&stopped, 1, MPI_INT, 0, 0, WORLD));
+        raise(SIGSTOP);
+    } else {
+        if (rank == 0)
+            CHECK(!MPI_Recv(&stopped, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE));
+        doom_last_rank(1000 * (int)strtol(period, NULL, 10) + 1500);
+    }
+    FAILS(receive_unsent(2));
+    CHECK(kill(stopped, SIGCONT) == 0);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scene scenes[] = {
+        {"send", dead_send},         {"rendezvous", dead_rendezvous}, {"test", dead_test},
+        {"finalize", dead_finalize}, {"receive", dead_receive},       {0}};
+    CHECK(argc == 2);
+    play(scenes, argv[1], "return");
+    wake_launcher();
+    return 0;
+}
