@@ -134,6 +134,8 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
     }
     bool any = weft_poll_lanes(self, owned ? unowned | neglected(self, owned, NEGLECT) : unowned);
     any |= weft_transfer_assist();
+    if (weft_unlikely(weft_shared.networked))
+        weft_network_check_peers();
     return any;
 }
 
