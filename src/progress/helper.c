@@ -13,6 +13,7 @@
 enum { IDLE_TICKS_BEFORE_DOZING = 8 };
 
 #define TICK (2 * WEFT_MILLISECOND)
+#define MOVE_INTERVAL (10 * WEFT_MILLISECOND)
 #define FOR_EVER (86400 * WEFT_SECOND)
 
 /* The kernel's struct sched_attr, for which older C libraries have no declaration. */
@@ -33,6 +34,24 @@ static void ask_for_short_slices(void)
         return;
     scheduling.runtime = 100 * WEFT_MICROSECOND;
     syscall(SYS_sched_setattr, 0, &scheduling, 0);
+}
+
+/* With no CPU idle, the kernel wakes a thread where it last ran. That had better be beside the
+ * thread that waits than beside the one that computes. */
+static void move_to_waiting_cpu(struct weft_pager *pager)
+{
+    static int64_t moved;
+    int cpu = atomic_exchange_explicit(&pager->waiting_cpu, 0, memory_order_relaxed) - 1;
+    cpu_set_t allowed, there;
+    if (cpu < 0 || cpu == sched_getcpu() || weft_nanoseconds() - moved < MOVE_INTERVAL)
+        return;
+    moved = weft_nanoseconds();
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || !CPU_ISSET(cpu, &allowed))
+        return;
+    CPU_ZERO(&there);
+    CPU_SET(cpu, &there);
+    sched_setaffinity(0, sizeof there, &there);
+    sched_setaffinity(0, sizeof allowed, &allowed);
 }
 
 static bool serve(struct weft_endpoint *self, bool urgent)
@@ -66,6 +85,8 @@ void weft_helper_run(void)
             atomic_exchange_explicit(&pager->state, WEFT_HELPER_ALERT, memory_order_relaxed);
         bool worked = (state == WEFT_HELPER_WANTED || idle_ticks < IDLE_TICKS_BEFORE_DOZING) &&
                       serve(self, urgent);
+        if (urgent && worked)
+            move_to_waiting_cpu(pager);
         listening = worked || !urgent;
         atomic_store_explicit(&pager->listening, listening, memory_order_relaxed);
         if (worked || state == WEFT_HELPER_WANTED)

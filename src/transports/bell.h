@@ -43,6 +43,7 @@ struct weft_pager {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t state;
     struct weft_alarm pages; /* what the helper sleeps on */
     _Atomic bool listening;
+    _Atomic int waiting_cpu; /* one more than an urgent caller's CPU, or zero; relaxed, as a hint */
 };
 
 /* Relaxed: each exchange elects one caller to wake the helper, and publishes nothing. */

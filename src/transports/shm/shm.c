@@ -47,7 +47,10 @@ static uint64_t place_of(const struct weft_buffer *buffer)
 
 void weft_shm_page(int process, bool urgent)
 {
-    weft_pager_call(&weft_shm_mailbox(process)->pager, urgent);
+    struct weft_pager *pager = &weft_shm_mailbox(process)->pager;
+    if (urgent)
+        atomic_store_explicit(&pager->waiting_cpu, 1 + sched_getcpu(), memory_order_relaxed);
+    weft_pager_call(pager, urgent);
 }
 
 size_t weft_shm_link_capacity(void)
