@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "p2p/handle.h"
 #include "progress/failure.h"
+#include "transports/net/hold.h"
 
 /* The requests of one call. Each call passes over them a fixed number of times. */
 struct batch {
@@ -124,6 +125,7 @@ WEFT_INLINE enum finding examine(struct batch batch, int index, struct polled *p
 
 WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
 {
+    weft_holds_release_own();
     struct polled polled = {0};
     bool any_pending = false;
     for (int i = 0; i < batch.count; i++) {
@@ -146,6 +148,7 @@ WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *
 
 WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 {
+    weft_holds_release_own();
     struct polled polled = {0};
     *flag = false;
     for (int i = 0; i < batch.count; i++) {
@@ -161,6 +164,7 @@ WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 
 WEFT_INLINE int test_some(struct batch batch, int *outcount, int indices[], MPI_Status statuses[])
 {
+    weft_holds_release_own();
     struct polled polled = {0};
     bool any_active = false;
     int complete = 0;
@@ -231,12 +235,14 @@ int weft_api_request_get_status_some(int incount, const MPI_Request array_of_req
 
 int weft_api_wait(MPI_Request *request, MPI_Status *status)
 {
+    weft_holds_release_own();
     return weft_handle_finish(request, status);
 }
 
 /* Waiting for one request moves them all, so their order here does not matter. */
 int weft_api_waitall(int count, MPI_Request array_of_requests[], MPI_Status *array_of_statuses)
 {
+    weft_holds_release_own();
     struct batch batch = to_finish(count, array_of_requests);
     if (array_of_statuses == MPI_STATUSES_IGNORE) /* the usual case gets a loop of its own */
         return conclude_many(batch, (struct selection){count, NULL, MPI_STATUSES_IGNORE});

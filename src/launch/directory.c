@@ -1,10 +1,11 @@
 /* It lies in the job's shared file, where zeroes are its first state. Every atomic operation is
- * sequentially consistent; `published` orders a card before its readers, and `failed` the cause. */
+ * sequentially consistent; a meeting orders cards before their readers, and `made` a statement. */
 #include "launch/directory.h"
 
 #include "launch/job.h"
 #include "util/fatal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
@@ -12,18 +13,23 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <unistd.h>
 
-enum { LARGEST_PAGE = 64 << 10 };
+enum { LARGEST_PAGE = 64 << 10, MOST_MEETINGS = 64, NAP_MICROSECONDS = 200 };
 
 static struct directory {
     _Atomic uint64_t secret, agreed;
     _Atomic int signed_out;
-    _Atomic bool notice_claimed;
-    _Atomic bool cause_claimed, failed;
-    char cause[WEFT_CAUSE_BYTES];
+    struct statement {
+        _Atomic bool claimed, made;
+        char text[WEFT_CAUSE_BYTES];
+    } statements[WEFT_TOPICS];
+    struct meeting {
+        _Atomic uint64_t bits;
+        _Atomic int arrived;
+    } meetings[MOST_MEETINGS];
     struct entry {
-        _Alignas(uint64_t) char card[WEFT_CARD_BYTES];
-        _Atomic bool published;
+        _Alignas(uint64_t) char cards[WEFT_CARDS][WEFT_CARD_BYTES];
         _Atomic int copies;
     } entries[];
 } * directory;
@@ -69,23 +75,42 @@ bool weft_directory_agree(uint64_t value)
     return first_proposal(&directory->agreed, value) == value;
 }
 
-bool weft_directory_claim_notice(void)
+uint64_t weft_directory_meet(uint64_t bits)
 {
-    return !atomic_load(&directory->notice_claimed) &&
-           !atomic_exchange(&directory->notice_claimed, true);
+    static int met;
+    assert(met < MOST_MEETINGS);
+    struct meeting *meeting = &directory->meetings[met++];
+    atomic_fetch_or(&meeting->bits, bits);
+    atomic_fetch_add(&meeting->arrived, 1);
+    while (atomic_load(&meeting->arrived) < weft_job.size)
+        usleep(NAP_MICROSECONDS);
+    return atomic_load(&meeting->bits);
 }
 
-void weft_directory_publish(const void *card, size_t bytes)
+bool weft_directory_state(enum weft_topic topic, const char *text)
 {
-    struct entry *entry = &directory->entries[weft_job.rank];
-    memcpy(entry->card, card, bytes);
-    atomic_store(&entry->published, true);
+    struct statement *statement = &directory->statements[topic];
+    if (atomic_load(&statement->claimed) || atomic_exchange(&statement->claimed, true))
+        return false;
+    snprintf(statement->text, sizeof statement->text, "%s", text);
+    atomic_store(&statement->made, true);
+    return true;
 }
 
-const void *weft_directory_look_up(int rank)
+const char *weft_directory_statement(enum weft_topic topic)
 {
-    struct entry *entry = &directory->entries[rank];
-    return atomic_load(&entry->published) ? entry->card : NULL;
+    struct statement *statement = &directory->statements[topic];
+    return atomic_load(&statement->made) ? statement->text : NULL;
+}
+
+void weft_directory_publish(int card, const void *content, size_t bytes)
+{
+    memcpy(directory->entries[weft_job.rank].cards[card], content, bytes);
+}
+
+const void *weft_directory_look_up(int card, int rank)
+{
+    return directory->entries[rank].cards[card];
 }
 
 void weft_directory_sign_out(void)
@@ -96,19 +121,6 @@ void weft_directory_sign_out(void)
 bool weft_directory_all_signed_out(void)
 {
     return atomic_load(&directory->signed_out) == weft_job.size;
-}
-
-void weft_directory_announce_failure(const char *cause)
-{
-    if (atomic_exchange(&directory->cause_claimed, true))
-        return;
-    snprintf(directory->cause, sizeof directory->cause, "%s", cause);
-    atomic_store(&directory->failed, true);
-}
-
-const char *weft_directory_failure(void)
-{
-    return atomic_load(&directory->failed) ? directory->cause : NULL;
 }
 
 bool weft_directory_try_begin_copy(void)

@@ -11,6 +11,7 @@
 #include "progress/widen.h"
 #include "transports/net/network.h"
 #include "transports/selection.h"
+#include "util/settings.h"
 
 struct weft_lane weft_lanes[WEFT_LANES];
 struct weft_shared weft_shared;
@@ -19,14 +20,18 @@ static void start_transports(void)
 {
     weft_shared.doorway = weft_shm_start();
     weft_directory_open();
-    const struct weft_fabric *fabric = weft_select_fabric();
-    weft_shared.networked = fabric;
-    if (fabric)
-        weft_network_start(fabric, &(struct weft_network_host){.bell = weft_shared.doorway.bell,
-                                                               .pager = weft_shared.doorway.pager,
-                                                               .adopt = weft_inlet_adopt,
-                                                               .finish = weft_transfer_finish,
-                                                               .fail = weft_failure_declare});
+    static const enum weft_holding holding[] = {
+        [WEFT_PROGRESS_COOPERATIVE] = WEFT_HOLD_FOR_HELPER,
+        [WEFT_PROGRESS_DEDICATED] = WEFT_HOLD_FOR_POLLERS,
+        [WEFT_PROGRESS_MANUAL] = WEFT_HOLD_NOTHING,
+    };
+    weft_shared.networked = weft_transports_select(
+        &(struct weft_network_host){.bell = weft_shared.doorway.bell,
+                                    .pager = weft_shared.doorway.pager,
+                                    .adopt = weft_inlet_adopt,
+                                    .finish = weft_transfer_finish,
+                                    .fail = weft_failure_declare,
+                                    .holding = holding[weft_settings.progress]});
 }
 
 static void stop_transports(void)

@@ -16,7 +16,7 @@ static _Atomic(const char *) cause_of_halt;
 
 void weft_failure_declare(const char *cause)
 {
-    weft_directory_announce_failure(cause);
+    weft_directory_state(WEFT_TOPIC_FAILURE, cause);
     /* The watcher wakes the next sleeper as it leaves, and so on. */
     weft_alarm_sound(&weft_shared.doorway.bell->chimes);
 }

@@ -19,11 +19,11 @@ WEFT_INLINE char *weft_outlet_begin(struct weft_outlet *outlet, struct weft_enve
 }
 
 WEFT_INLINE void weft_outlet_commit(struct weft_outlet *outlet, struct weft_envelope *envelope,
-                                    unsigned kind, size_t payload)
+                                    unsigned kind, size_t payload, bool may_linger)
 {
     weft_link_commit(envelope, kind, weft_wire_span(kind, payload));
     if (weft_bell_is_armed(outlet->writer.bell, weft_lane_bit(outlet->lane)))
-        outlet->transport->notify(&outlet->writer, (int)outlet->lane);
+        outlet->transport->notify(&outlet->writer, (int)outlet->lane, may_linger);
 }
 
 /* Once the link is connected. */

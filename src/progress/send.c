@@ -31,7 +31,7 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
         return false;
     struct weft_envelope *envelope;
     weft_wire_pack(weft_outlet_begin(outlet, &envelope, kind, key, stamp, bytes), buffer, 0, bytes);
-    weft_outlet_commit(outlet, envelope, kind, bytes);
+    weft_outlet_commit(outlet, envelope, kind, bytes, true);
     if (kind & WEFT_STAMPED)
         weft_outlet_tally(outlet);
     return true;

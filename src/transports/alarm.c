@@ -2,6 +2,7 @@
 
 #include "util/fatal.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <poll.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 
 /* The kernel names a socket by a null byte and five digits, in no file system: see unix(7). */
 enum { NAME_BYTES = 6 };
+
+enum { MOST_DESCRIPTORS = 8 };
 
 /* Either of this process's sockets. If one process of a node has them, all do. */
 static int sender = -1;
@@ -63,15 +66,23 @@ void weft_alarm_close_socket(struct weft_alarm *alarm)
     sender = -1;
 }
 
-bool weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
-                          int descriptor)
+unsigned weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+                              const int descriptors[], size_t count)
 {
     /* An earlier sounding has changed the count, and a later one leaves its datagram. */
     while (recv(alarm->socket, NULL, 0, 0) == 0)
         continue;
     if (weft_alarm_count(alarm) != seen)
-        return false;
-    struct pollfd watched[] = {{alarm->socket, POLLIN, 0}, {descriptor, POLLIN, 0}};
+        return 0;
+    struct pollfd watched[MOST_DESCRIPTORS + 1];
+    assert(count <= MOST_DESCRIPTORS);
+    for (size_t index = 0; index <= count; index++)
+        watched[index] =
+            (struct pollfd){index < count ? descriptors[index] : alarm->socket, POLLIN, 0};
     struct timespec limit = {nanoseconds / WEFT_SECOND, nanoseconds % WEFT_SECOND};
-    return ppoll(watched, weft_length_of(watched), &limit, NULL) > 0 && watched[1].revents;
+    ppoll(watched, count + 1, &limit, NULL);
+    unsigned readable = 0;
+    for (size_t index = 0; index < count; index++)
+        readable |= (unsigned)(watched[index].revents != 0) << index;
+    return readable;
 }

@@ -8,6 +8,7 @@
 #include "util/futex.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct weft_alarm {
     _Atomic uint32_t count;
@@ -33,6 +34,7 @@ static inline void weft_alarm_wait(struct weft_alarm *alarm, uint32_t seen, int6
 void weft_alarm_open_socket(struct weft_alarm *alarm);
 void weft_alarm_close_socket(struct weft_alarm *alarm);
 
-/* Also returns, with true, once the descriptor can be read. One that is negative never can. */
-bool weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
-                          int descriptor);
+/* Also returns once a descriptor can be read, with a bit for each that can. One that is negative
+ * never can. */
+unsigned weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseconds,
+                              const int descriptors[], size_t count);

@@ -1,11 +1,10 @@
 /* Which transport carries the messages between this process and another. Both choose alike. */
 #pragma once
 
-#include "transports/net/fabric.h"
-#include "transports/transport.h"
+#include "transports/net/network.h"
 
-/* What the network is to run on, or NULL if the job needs none. Ends the process if the settings
- * leave it no way to a peer. */
-const struct weft_fabric *weft_select_fabric(void);
+/* By every process. Starts the networks that the job needs, and returns whether there are any. Ends
+ * the process if some peer is left with no way to it. */
+bool weft_transports_select(const struct weft_network_host *host);
 
 const struct weft_transport *weft_transport_to(int process);

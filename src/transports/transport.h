@@ -54,8 +54,9 @@ struct weft_transport {
     void (*connect)(struct weft_link_writer *writer, int process, int lane);
     /* Opens a window with room for `span`; false while the reader is too far behind. */
     bool (*refill)(struct weft_link_writer *writer, size_t span);
-    /* After a commit, if the writer's bell is armed for its lane. */
-    void (*notify)(struct weft_link_writer *writer, int lane);
+    /* After a commit, if the writer's bell is armed for its lane. A record that may linger is a
+     * whole message, and others may be close behind it. */
+    void (*notify)(struct weft_link_writer *writer, int lane, bool may_linger);
 
     /* Gives back a window that has been read to its end, and moves to the next. */
     void (*advance)(struct weft_link_reader *reader);

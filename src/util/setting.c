@@ -36,7 +36,7 @@ static struct weft_setting_text choice_word(const struct weft_setting *setting, 
         enumerator = skip_blanks(enumerator + 1);
     }
     enumerator += strlen(setting->name) + strlen("_");
-    for (size_t i = 0, length = strcspn(enumerator, ", ="); i < length; i++)
+    for (size_t i = 0, length = strcspn(enumerator, ", "); i < length; i++)
         word.text[i] = lower_case(enumerator[i]);
     return word;
 }
@@ -86,19 +86,28 @@ static bool parse_choice(const struct weft_setting *setting, const char *text, u
     return take_choice(setting, &text, choice) && !*text;
 }
 
-static bool parse_set(const struct weft_setting *setting, const char *text, unsigned *set)
+static void add_to_list(struct weft_setting_list *list, unsigned item)
 {
-    *set = 0;
-    if (is_word(text, "all")) {
+    for (unsigned index = 0; index < list->count; index++)
+        if (list->items[index] == item)
+            return;
+    list->items[list->count++] = item;
+}
+
+static bool parse_list(const struct weft_setting *setting, const char *text,
+                       struct weft_setting_list *list)
+{
+    *list = (struct weft_setting_list){.is_all = is_word(text, "all")};
+    if (list->is_all) {
         for (int index = 0; choice_word(setting, index).text[0]; index++)
-            *set |= 1U << index;
+            add_to_list(list, (unsigned)index);
         return true;
     }
     do {
         unsigned choice;
         if (!take_choice(setting, &text, &choice))
             return false;
-        *set |= 1U << choice;
+        add_to_list(list, choice);
     } while (take_mark(&text, ','));
     return true;
 }
@@ -167,8 +176,8 @@ bool weft_setting_parse(const struct weft_setting *setting, const char *text)
     switch (setting->kind) {
     case WEFT_SETTING_CHOICE:
         return parse_choice(setting, text, setting->value);
-    case WEFT_SETTING_SET:
-        return parse_set(setting, text, setting->value);
+    case WEFT_SETTING_LIST:
+        return parse_list(setting, text, setting->value);
     case WEFT_SETTING_INTEGER:
         return take_integer(&text, setting->least, setting->most, setting->value) && !*text;
     case WEFT_SETTING_SECONDS:
@@ -210,7 +219,7 @@ struct weft_setting_text weft_setting_valid_values(const struct weft_setting *se
     switch (setting->kind) {
     case WEFT_SETTING_CHOICE:
         return list_choices(setting);
-    case WEFT_SETTING_SET:
+    case WEFT_SETTING_LIST:
         snprintf(words.text, sizeof words.text, "%.200s, several with commas between, or all",
                  list_choices(setting).text);
         break;

@@ -7,7 +7,7 @@
 
 enum weft_setting_kind {
     WEFT_SETTING_CHOICE,  /* an enum */
-    WEFT_SETTING_SET,     /* an unsigned, whose bit N stands for enumerator N */
+    WEFT_SETTING_LIST,    /* a struct weft_setting_list */
     WEFT_SETTING_INTEGER, /* a long */
     WEFT_SETTING_SECONDS, /* a double */
     WEFT_SETTING_TIMEOUT, /* a double above 0 */
@@ -15,7 +15,14 @@ enum weft_setting_kind {
     WEFT_SETTING_NAME,    /* a string of WEFT_SETTING_NAME_BYTES */
 };
 
-enum { WEFT_SETTING_NAME_BYTES = 81 };
+enum { WEFT_SETTING_NAME_BYTES = 81, WEFT_SETTING_LIST_ITEMS = 8 };
+
+/* Enumerators, each once, in the order given. */
+struct weft_setting_list {
+    bool is_all; /* none was named, so they are in the order declared */
+    unsigned count;
+    unsigned items[WEFT_SETTING_LIST_ITEMS];
+};
 
 struct weft_setting {
     const char *name;
@@ -23,7 +30,7 @@ struct weft_setting {
     enum weft_setting_kind kind;
     void *value;
     const char *fallback;    /* the default as a user would write it; a choice has its first */
-    const char *enumerators; /* of a choice or a set: "NAME_FIRST, NAME_SECOND" */
+    const char *enumerators; /* of a choice or a list: "NAME_FIRST, NAME_SECOND" */
     long least, most;        /* of an integer */
 };
 

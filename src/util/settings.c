@@ -16,8 +16,8 @@ struct weft_settings weft_settings;
     {.name = #variable, .value = &weft_settings.field, .summary = text, __VA_ARGS__},
 #define CHOICE(variable, field, text, ...)                                                         \
     ENTRY(variable, field, text, .kind = WEFT_SETTING_CHOICE, .enumerators = #__VA_ARGS__)
-#define SET(variable, field, text, ...)                                                            \
-    ENTRY(variable, field, text, .kind = WEFT_SETTING_SET, .enumerators = #__VA_ARGS__,            \
+#define LIST(variable, field, text, ...)                                                           \
+    ENTRY(variable, field, text, .kind = WEFT_SETTING_LIST, .enumerators = #__VA_ARGS__,           \
           .fallback = "all")
 #define INTEGER(variable, field, text, usual, low, high)                                           \
     ENTRY(variable, field, text, .kind = WEFT_SETTING_INTEGER, .fallback = #usual, .least = (low), \

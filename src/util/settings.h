@@ -4,7 +4,7 @@
 #include "util/setting.h"
 
 #define CHOICE(variable, field, summary, ...) enum weft_##field##_choice{__VA_ARGS__};
-#define SET CHOICE
+#define LIST CHOICE
 #define INTEGER(...)
 #define SECONDS(...)
 #define TIMEOUT(...)
@@ -12,7 +12,7 @@
 #define CPUS(...)
 #include "util/settings.def"
 #undef CHOICE
-#undef SET
+#undef LIST
 #undef INTEGER
 #undef SECONDS
 #undef TIMEOUT
@@ -21,7 +21,7 @@
 
 struct weft_settings {
 #define CHOICE(variable, field, ...) enum weft_##field##_choice field;
-#define SET(variable, field, ...) unsigned field;
+#define LIST(variable, field, ...) struct weft_setting_list field;
 #define INTEGER(variable, field, ...) long field;
 #define SECONDS(variable, field, ...) double field;
 #define TIMEOUT SECONDS
@@ -29,7 +29,7 @@ struct weft_settings {
 #define CPUS(variable, field, ...) cpu_set_t field;
 #include "util/settings.def"
 #undef CHOICE
-#undef SET
+#undef LIST
 #undef INTEGER
 #undef SECONDS
 #undef TIMEOUT

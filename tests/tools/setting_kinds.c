@@ -21,17 +21,25 @@ static void check_choice(void)
     CHECK(strcmp(weft_setting_valid_values(&setting).text, "on, once or not_now") == 0);
 }
 
-static void check_set(void)
+static bool lists(const struct weft_setting_list *list, const char *digits)
 {
-    unsigned value;
+    for (unsigned i = 0; i < list->count; i++)
+        if (digits[i] != (char)('0' + list->items[i]))
+            return false;
+    return !digits[list->count];
+}
+
+static void check_list(void)
+{
+    struct weft_setting_list value;
     struct weft_setting setting = {.name = "X",
-                                   .kind = WEFT_SETTING_SET,
+                                   .kind = WEFT_SETTING_LIST,
                                    .value = &value,
                                    .fallback = "all",
-                                   .enumerators = "X_A = 1, X_AB = 2, X_C = 4"};
-    CHECK(weft_setting_parse(&setting, NULL) && value == 7);
-    CHECK(weft_setting_parse(&setting, "ab") && value == 2);
-    CHECK(weft_setting_parse(&setting, " C , a,c ") && value == 5);
+                                   .enumerators = "X_A, X_AB, X_C"};
+    CHECK(weft_setting_parse(&setting, NULL) && lists(&value, "012") && value.is_all);
+    CHECK(weft_setting_parse(&setting, "ab") && lists(&value, "1") && !value.is_all);
+    CHECK(weft_setting_parse(&setting, " C , a,c ") && lists(&value, "20"));
     const char *bad[] = {",", "a,", ",a", "a,,c", "a c", "abc", "a,all", "1"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         CHECK(!weft_setting_parse(&setting, bad[i]));
@@ -96,7 +104,7 @@ static void check_cpus(void)
 int main(void)
 {
     check_choice();
-    check_set();
+    check_list();
     check_name();
     check_timeout();
     check_integer();

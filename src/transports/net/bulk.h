@@ -11,14 +11,14 @@
 
 #include "transports/net/packet.h"
 
-/* Below this, to copy is cheaper than to register. */
-enum { WEFT_LEAST_EXPOSED = 128 << 10 };
+/* The packets about a piece of this size wake a peer that computes. */
+enum { WEFT_LEAST_URGENT = 128 << 10 };
 
 struct weft_ask {
     uint64_t place, token;
     uint64_t offset, bytes;
-    struct weft_target target; /* its address is zero if there is none */
-    uint64_t is_last;
+    struct weft_target target;
+    uint32_t has_target, is_last;
 };
 
 struct weft_fetcher {
@@ -37,7 +37,7 @@ void weft_fetcher_take_done(struct weft_fetcher *fetcher);
 enum weft_fetch_result weft_fetcher_fetch(struct weft_fetch *fetch);
 
 /* For the last thread. */
-void weft_fetchers_stop(void);
+void weft_fetchers_stop(struct weft_network *network);
 
 struct weft_supplier {
     struct weft_source source;

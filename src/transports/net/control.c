@@ -124,9 +124,10 @@ bool weft_control_read_tallies(int process, uint64_t *ticket, uint64_t counts[WE
 /* Any packet pages the peer, though not urgently. A wait pages once for each of its requests. */
 void weft_control_page(int process, bool urgent)
 {
-    if (!urgent)
+    struct weft_remote *remote = weft_remote(process);
+    if (!urgent || !remote->base.port->network->traits.tells_urgent)
         return;
-    struct weft_control *control = &weft_remote(process)->control;
+    struct weft_control *control = &remote->control;
     int64_t now = weft_nanoseconds();
     if (now - atomic_load_explicit(&control->page_time, memory_order_relaxed) < PAGE_INTERVAL)
         return;

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/uio.h>
 
 enum { WEFT_PACKET_PAYLOAD = 8 << 10, WEFT_PACKET_BYTES = WEFT_PACKET_PAYLOAD + 128 };
@@ -16,6 +17,7 @@ enum { WEFT_POLL_BATCH = 16 };
 
 #define WEFT_NO_DEADLINE INT64_MAX
 
+struct weft_network;
 struct weft_port;
 struct weft_route;
 
@@ -24,25 +26,51 @@ struct weft_receipt {
     void (*run)(struct weft_receipt *receipt);
 };
 
-/* Memory that the adapter may use, until it is withdrawn. */
-struct weft_region {
-    void *handle; /* NULL if there is none */
-    uint64_t key; /* by which a peer writes to it */
-};
-
 /* A place in a peer's region. */
 struct weft_target {
     uint64_t address;
     uint64_t key;
 };
 
-struct weft_fabric_limits {
-    size_t most_runs; /* in one write */
-    int descriptor;   /* readable after an armed event, until it is acknowledged */
+/* Memory that the adapter may use, until it is withdrawn. */
+struct weft_region {
+    void *handle;             /* NULL if there is none */
+    struct weft_target start; /* how a peer names its first byte */
+};
+
+enum { WEFT_ADDRESS_BYTES = 160, WEFT_WHY_BYTES = 1024 };
+
+/* What a process publishes about a fabric that it has started. */
+struct weft_card {
+    uint32_t reach; /* not zero; processes that give the same number can reach each other */
+    bool is_manual; /* it answers only while its program is in MPI */
+    char device[80], location[64];                       /* for the user */
+    _Alignas(uint64_t) char address[WEFT_ADDRESS_BYTES]; /* for the fabric */
+};
+
+struct weft_fabric_traits {
+    size_t most_runs;      /* in one write */
+    size_t least_exposed;  /* a piece of a message that is shorter than this goes in packets */
+    int descriptor;        /* readable after an armed event; -1 if the fabric cannot wake anybody */
+    bool tells_urgent;     /* it can be armed for urgent packets alone */
+    bool wants_coalescing; /* a packet costs far more than a record */
+    bool is_tcp;
+};
+
+/* What `start` fills in. All is zero before. */
+struct weft_opening {
+    struct weft_fabric_traits traits;
+    struct weft_card card;
+    bool saw_adapter;         /* this node has one for the fabric, whether it works or not */
+    char why[WEFT_WHY_BYTES]; /* if it cannot start, in words for the user */
 };
 
 struct weft_fabric {
-    struct weft_fabric_limits (*start)(void);
+    /* For weft-info, outside any job: lists devices and limits, and says whether it could start. */
+    void (*survey)(FILE *out);
+
+    /* Every process calls this, so it may use the directory's meetings. It equips the base port. */
+    bool (*start)(struct weft_network *network, struct weft_opening *opening);
     void (*stop)(void);
     /* In place of `stop`, inside every port: the adapter uses no exposed memory from now on. */
     void (*halt)(void);
@@ -67,18 +95,22 @@ struct weft_fabric {
     /* Returns how many completions it has dealt with. */
     int (*poll)(struct weft_port *port);
 
-    /* ---- From any thread ---- */
+    /* Now and then, or NULL: makes a dead peer end in weft_network_fail(), at a later poll. */
+    void (*probe)(struct weft_port *port);
+
+    /* ---- Inside the base port. A fabric with no `expose` needs no writes either. ---- */
 
     struct weft_region (*expose)(void *start, size_t bytes, bool writable);
     void (*withdraw)(struct weft_region region);
 
-    /* Asks for one event, at the port's next completion, or at its next urgent packet. */
+    /* ---- From any thread. Any of these may be NULL. ---- */
+
+    /* Asks for one event, at the port's next completion, or at its next urgent packet. A poll of
+     * the port follows. */
     void (*arm)(struct weft_port *port, bool urgent_only);
     void (*acknowledge_events)(void);
-    /* When the base port must next be polled, or WEFT_NO_DEADLINE. */
+    /* When the ports must next be polled, or WEFT_NO_DEADLINE. */
     int64_t (*deadline)(void);
-    /* As weft_network_check_peers(). A dead peer ends in weft_network_fail(), at a later poll. */
-    void (*check_peers)(void);
 };
 
-extern const struct weft_fabric weft_verbs_fabric;
+extern const struct weft_fabric weft_verbs_fabric, weft_psm2_fabric, weft_ofi_fabric;

@@ -21,8 +21,8 @@ struct fetch {
     size_t asked;
 };
 
-struct staging {
-    struct staging *next;
+struct weft_staging {
+    struct weft_staging *next;
     struct weft_region region;
     _Alignas(WEFT_CACHE_LINE) char bytes[STAGING_BYTES];
 };
@@ -32,54 +32,55 @@ struct piece {
     struct fetch *fetch;
     size_t offset, bytes;
     struct weft_region region; /* of the receive buffer */
-    struct staging *staging;
+    struct weft_staging *staging;
 };
 
-static struct staging *spare_stagings;
-static int staging_count;
+static struct weft_network *network_of(struct weft_fetcher *fetcher)
+{
+    return weft_container_of(fetcher, struct weft_remote, fetcher)->base.port->network;
+}
 
 /* NULL if there can be no more. */
-static struct staging *take_staging(void)
+static struct weft_staging *take_staging(struct weft_network *network)
 {
-    struct staging *staging = spare_stagings;
+    struct weft_staging *staging = network->spare_stagings;
     if (staging) {
-        spare_stagings = staging->next;
+        network->spare_stagings = staging->next;
         return staging;
     }
-    if (staging_count == MOST_STAGINGS)
+    if (network->staging_count == MOST_STAGINGS)
         return NULL;
     staging = weft_allocate_lines(sizeof *staging);
-    staging->region = weft_network.fabric->expose(staging->bytes, STAGING_BYTES, true);
+    staging->region = network->fabric->expose(staging->bytes, STAGING_BYTES, true);
     if (!staging->region.handle) {
         free(staging);
         return NULL;
     }
-    staging_count++;
+    network->staging_count++;
     return staging;
 }
 
-void weft_fetchers_stop(void)
+void weft_fetchers_stop(struct weft_network *network)
 {
-    for (struct staging *staging; (staging = spare_stagings);) {
-        spare_stagings = staging->next;
-        weft_network.fabric->withdraw(staging->region);
+    for (struct weft_staging *staging; (staging = network->spare_stagings);) {
+        network->spare_stagings = staging->next;
+        network->fabric->withdraw(staging->region);
         free(staging);
     }
 }
 
-static struct weft_target find_target(struct piece *piece)
+/* Its handle is NULL if the piece must come in packets. */
+static struct weft_region find_target(struct weft_network *network, struct piece *piece)
 {
     const struct weft_buffer *buffer = piece->fetch->terms.destination;
-    if (piece->bytes < WEFT_LEAST_EXPOSED)
-        return (struct weft_target){0};
+    if (!network->fabric->expose || piece->bytes < network->traits.least_exposed)
+        return (struct weft_region){0};
     if (buffer->layout) {
-        struct staging *staging = piece->staging = take_staging();
-        return staging ? (struct weft_target){(uintptr_t)staging->bytes, staging->region.key}
-                       : (struct weft_target){0};
+        piece->staging = take_staging(network);
+        return piece->staging ? piece->staging->region : (struct weft_region){0};
     }
     char *start = (char *)buffer->base + piece->offset;
-    piece->region = weft_network.fabric->expose(start, piece->bytes, true);
-    return (struct weft_target){piece->region.handle ? (uintptr_t)start : 0, piece->region.key};
+    return piece->region = network->fabric->expose(start, piece->bytes, true);
 }
 
 static void ask_for_piece(struct weft_fetcher *fetcher, struct fetch *fetch, struct weft_ask *ask)
@@ -91,11 +92,13 @@ static void ask_for_piece(struct weft_fetcher *fetcher, struct fetch *fetch, str
                             .offset = fetch->asked,
                             .bytes = weft_min(terms->bytes - fetch->asked, most)};
     fetch->asked += piece->bytes;
+    struct weft_region target = find_target(network_of(fetcher), piece);
     *ask = (struct weft_ask){.place = terms->place,
                              .token = terms->token,
                              .offset = piece->offset,
                              .bytes = piece->bytes,
-                             .target = find_target(piece),
+                             .target = target.start,
+                             .has_target = target.handle != NULL,
                              .is_last = fetch->asked == terms->bytes};
     weft_chain_append(&fetcher->pieces, &piece->link);
     fetcher->piece_count++;
@@ -116,9 +119,9 @@ static bool send_asks(struct weft_source *source, struct weft_route *route)
             return false;
         struct weft_ask *ask = (struct weft_ask *)packet->body;
         ask_for_piece(fetcher, fetch, ask);
-        weft_packet_send(route, sizeof *ask, ask->bytes >= WEFT_LEAST_EXPOSED);
+        weft_packet_send(route, sizeof *ask, ask->bytes >= WEFT_LEAST_URGENT);
         /* The peer can start on this piece while the next is exposed. */
-        weft_network.fabric->flush(route);
+        weft_route_fabric(route)->flush(route);
     }
     return true;
 }
@@ -152,14 +155,15 @@ void weft_fetcher_take_data(struct weft_fetcher *fetcher, const struct weft_pack
 
 void weft_fetcher_take_done(struct weft_fetcher *fetcher)
 {
+    struct weft_network *network = network_of(fetcher);
     struct piece *piece = oldest_piece(fetcher);
     if (piece->staging) {
         unpack(piece, 0, piece->staging->bytes, piece->bytes);
-        piece->staging->next = spare_stagings;
-        spare_stagings = piece->staging;
+        piece->staging->next = network->spare_stagings;
+        network->spare_stagings = piece->staging;
     }
     if (piece->region.handle)
-        weft_network.fabric->withdraw(piece->region);
+        network->fabric->withdraw(piece->region);
     weft_chain_remove(&fetcher->pieces, &piece->link);
     fetcher->piece_count--;
     fetcher->piece_bytes -= piece->bytes;
@@ -185,6 +189,6 @@ enum weft_fetch_result weft_fetcher_fetch(struct weft_fetch *fetch)
 {
     struct fetch *copy = weft_allocate(sizeof *copy);
     *copy = (struct fetch){.task.run = queue_fetch, .terms = *fetch};
-    weft_port_post(&weft_network.ports[WEFT_BASE_PORT], &copy->task);
+    weft_port_post(weft_remote(fetch->process)->base.port, &copy->task);
     return WEFT_FETCH_UNDER_WAY;
 }

@@ -62,7 +62,7 @@ static WEFT_COLD struct weft_inbound *create_link(struct weft_port *port,
     atomic_init(&link->port, port);
     /* Release: pairs with inbound_of(). */
     atomic_store_explicit(&remote->inbound[lane], link, memory_order_release);
-    weft_network.host.adopt(&(struct weft_link_reader){.cursor = link->reading->records,
+    weft_network_host.adopt(&(struct weft_link_reader){.cursor = link->reading->records,
                                                        .transport = &weft_network_transport,
                                                        .channel = link,
                                                        .process = remote->base.process,
@@ -88,8 +88,7 @@ void weft_inbound_append(struct weft_port *port, struct weft_remote *remote,
     link = link ? link : create_link(port, remote, packet->lane);
     size_t filled = atomic_load_explicit(&link->filled, memory_order_acquire);
     size_t offset = packet->number;
-    if ((offset != 0 && offset != filled) || bytes == 0 || bytes % WEFT_RECORD_ALIGNMENT ||
-        offset + bytes > WEFT_WINDOW_BYTES)
+    if (offset != 0 && offset != filled)
         weft_fatal("rank %d got records from rank %d that do not follow the last", weft_job.rank,
                    packet->process);
 

@@ -27,7 +27,7 @@ void weft_windows_free(struct weft_window *first);
 
 void weft_outbound_connect(struct weft_link_writer *writer, int process, int lane);
 bool weft_outbound_refill(struct weft_link_writer *writer, size_t span);
-void weft_outbound_notify(struct weft_link_writer *writer, int lane);
+void weft_outbound_notify(struct weft_link_writer *writer, int lane, bool may_linger);
 
 /* Inside the base port. */
 void weft_outbound_take_status(struct weft_remote *remote, const struct weft_packet *packet);

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "transports/net/fabric.h"
+#include "transports/net/hold.h"
 #include "transports/transport.h"
 
 extern const struct weft_transport weft_network_transport;
@@ -17,9 +18,18 @@ struct weft_network_host {
     void (*adopt)(const struct weft_link_reader *reader);
     void (*finish)(uint64_t token);
     void (*fail)(const char *cause);
+    enum weft_holding holding;
 };
 
-void weft_network_start(const struct weft_fabric *fabric, const struct weft_network_host *host);
+/* Every process calls this, and then tries the same fabrics in the same order. */
+void weft_network_start(const struct weft_network_host *host);
+
+/* Starts the fabric if it can, and publishes its card under that number. A peer is reached by the
+ * first fabric on which both have the same reach. */
+bool weft_network_try(const struct weft_fabric *fabric, int card, struct weft_opening *opening);
+
+/* After that, by every process: whether the fabric connects them all. */
+bool weft_network_reaches_all(const struct weft_opening *opening);
 
 /* For the last thread, between polls. True once all that any process has sent has arrived. */
 bool weft_network_try_leave(void);

@@ -17,6 +17,9 @@ struct weft_outbound {
     /* The writer's. */
     struct weft_window *writing;
     uint64_t windows_opened;
+    struct weft_hold hold;
+    uintptr_t submitted; /* the cursor, when it last submitted the source itself */
+    struct weft_network *network;
 
     /* Relaxed: the reader's news publishes nothing. */
     _Atomic uint64_t windows_read;
@@ -140,6 +143,8 @@ void weft_outbound_connect(struct weft_link_writer *writer, int process, int lan
     *writer = (struct weft_link_writer){
         .bell = &always_armed, .throttle = &link->throttled, .channel = link};
     link->lane = lane;
+    link->hold.source = &link->source;
+    link->network = remote->base.port->network;
     link->sending = open_window(writer);
     weft_source_init(&link->source, send_records, &remote->base);
     /* Release: pairs with outbound_of(). */
@@ -160,14 +165,28 @@ bool weft_outbound_refill(struct weft_link_writer *writer, size_t span)
     return true;
 }
 
-void weft_outbound_notify(struct weft_link_writer *writer, int lane)
+static bool try_to_hold(struct weft_link_writer *writer, int lane)
 {
     struct weft_outbound *link = writer->channel;
+    return (uintptr_t)writer->cursor - link->submitted < WEFT_PACKET_PAYLOAD / 2 &&
+           weft_hold_try(&link->hold, lane);
+}
+
+void weft_outbound_notify(struct weft_link_writer *writer, int lane, bool may_linger)
+{
+    struct weft_outbound *link = writer->channel;
+    bool coalesces = link->network->traits.wants_coalescing;
+    if (coalesces && may_linger && try_to_hold(writer, lane))
+        return;
     /* A program that only sends makes no other call that would read the peer's answer. */
     if (weft_source_submit(&link->source) ||
         atomic_load_explicit(&link->moving, memory_order_relaxed)) {
-        weft_port_poll(&weft_network.ports[1 + lane]);
-        weft_port_poll(&weft_network.ports[WEFT_BASE_PORT]);
+        weft_port_poll(&link->network->ports[1 + lane]);
+        weft_port_poll(&link->network->ports[WEFT_BASE_PORT]);
+    }
+    if (coalesces) {
+        link->submitted = (uintptr_t)writer->cursor;
+        weft_hold_begin_burst(&link->hold);
     }
 }
 

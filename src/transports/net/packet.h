@@ -41,8 +41,11 @@ struct weft_packet *weft_packet_begin(struct weft_route *route, enum weft_packet
 
 static inline void weft_packet_send(struct weft_route *route, size_t body_bytes, bool urgent)
 {
-    weft_network.fabric->send(route, sizeof(struct weft_packet) + body_bytes, urgent, NULL);
+    weft_route_fabric(route)->send(route, sizeof(struct weft_packet) + body_bytes, urgent, NULL);
 }
 
-/* Inside the port, for each packet that has come. The fabric may then use its memory again. */
+/* Whether these bytes have the form of a packet. It reads nothing beyond them. */
+bool weft_packet_is_well_formed(const struct weft_packet *packet, size_t bytes);
+
+/* Inside the port, for each such packet that has come. The fabric may then use its memory again. */
 void weft_packet_receive(struct weft_port *port, const struct weft_packet *packet, size_t bytes);

@@ -1,41 +1,26 @@
 #include "transports/net/port.h"
 
-#include "launch/directory.h"
-#include "launch/job.h"
 #include "transports/net/remote.h"
 #include "util/jitter.h"
 
 #include <sched.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 enum { FREE = 0, HELD = 1, WANTED = 2 };
 enum { MOST_ROUNDS = 8 };
 
-struct weft_network weft_network;
+struct weft_network_host weft_network_host;
 
 void weft_network_call(uint64_t lanes)
 {
-    weft_bell_ring(weft_network.host.bell, lanes);
-    weft_pager_call(weft_network.host.pager, false);
+    weft_bell_ring(weft_network_host.bell, lanes);
+    weft_pager_call(weft_network_host.pager, false);
 }
 
 void weft_network_finish(uint64_t token)
 {
-    weft_network.host.finish(token);
+    weft_network_host.finish(token);
     /* This thread may be the sleeper, past its last look at its requests. */
-    weft_bell_ring(weft_network.host.bell, UINT64_MAX);
-}
-
-void weft_network_fail(const char *format, ...)
-{
-    char cause[WEFT_CAUSE_BYTES];
-    int length = snprintf(cause, sizeof cause, "rank %d ", weft_job.rank);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(cause + length, sizeof cause - (size_t)length, format, arguments);
-    va_end(arguments);
-    weft_network.host.fail(cause);
+    weft_bell_ring(weft_network_host.bell, UINT64_MAX);
 }
 
 /* ---- Routes and their sources ---- */
@@ -67,7 +52,7 @@ static void pump(struct weft_route *route)
         dismiss(first_source(route), route);
     if (route->sources)
         route->sources = route->sources->next;
-    weft_network.fabric->flush(route);
+    weft_route_fabric(route)->flush(route);
     file_route(route, route->sources ? &route->port->stalled : NULL);
 }
 
@@ -75,7 +60,7 @@ static void connect_if_needed(struct weft_route *route)
 {
     if (route->state == WEFT_ROUTE_CLOSED && route->sources) {
         route->state = WEFT_ROUTE_CONNECTING;
-        weft_network.fabric->connect(route);
+        weft_route_fabric(route)->connect(route);
     }
 }
 
@@ -174,7 +159,7 @@ static struct weft_route *first_route(struct weft_link *chain)
 
 static int collect_completions(struct weft_port *port)
 {
-    int count = weft_port_queues(port) ? weft_network.fabric->poll(port) : 0;
+    int count = weft_port_queues(port) ? port->network->fabric->poll(port) : 0;
     while (count > 0 && port->stalled)
         file_route(first_route(port->stalled), &port->ready);
     return count;
@@ -193,7 +178,7 @@ static bool serve(struct weft_port *port, bool polls)
             pump(first_route(port->ready));
         if (completions < WEFT_POLL_BATCH && (polls || !port->stalled)) {
             if (port->stalled)
-                weft_pager_call(weft_network.host.pager, false);
+                weft_pager_call(weft_network_host.pager, false);
             if (try_leave(port))
                 return any;
         }
@@ -262,6 +247,6 @@ void weft_port_equip(struct weft_port *port, void *queues)
 {
     /* Release: these pair with weft_port_queues(), and with the loads in network.c. */
     atomic_store_explicit(&port->queues, queues, memory_order_release);
-    atomic_fetch_or(&weft_network.equipped, UINT64_C(1) << weft_port_number(port));
+    atomic_fetch_or(&port->network->equipped, UINT64_C(1) << weft_port_number(port));
     weft_network_call(UINT64_MAX); /* sleepers have not armed it */
 }

@@ -16,6 +16,7 @@ enum { WEFT_BASE_PORT = 0, WEFT_PORTS = 1 + WEFT_LANES };
 struct weft_port {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic unsigned state;
     ck_stack_t inbox;
+    struct weft_network *network;
     _Atomic(void *) queues;      /* the fabric's; NULL until it has made them */
     ck_stack_t returned_windows; /* see inbound.c */
 
@@ -57,17 +58,31 @@ struct weft_source {
     struct weft_link link;
 };
 
-extern struct weft_network {
+/* A fabric that has started. A peer is reached by one network, for the whole job. */
+struct weft_network {
     const struct weft_fabric *fabric;
-    struct weft_fabric_limits limits;
-    struct weft_network_host host;
+    struct weft_fabric_traits traits;
+    int card;                  /* the number of its cards in the directory */
     _Atomic uint64_t equipped; /* a bit for each port that has queues */
+    _Atomic time_t probe_time; /* relaxed: it only picks one thread for each period */
     struct weft_port ports[WEFT_PORTS];
-} weft_network;
+
+    /* Inside the base port: see fetcher.c. */
+    struct weft_staging *spare_stagings;
+    int staging_count;
+};
+
+/* Constant once the networks have started. */
+extern struct weft_network_host weft_network_host;
 
 static inline int weft_port_number(const struct weft_port *port)
 {
-    return (int)(port - weft_network.ports);
+    return (int)(port - port->network->ports);
+}
+
+static inline const struct weft_fabric *weft_route_fabric(const struct weft_route *route)
+{
+    return route->port->network->fabric;
 }
 
 static inline void weft_source_init(struct weft_source *source,
@@ -108,8 +123,16 @@ void weft_network_call(uint64_t lanes);
 
 void weft_network_finish(uint64_t token);
 
-/* The text follows "rank N ", and names the peer. */
-void weft_network_fail(const char *format, ...) WEFT_PRINTF(1);
+const struct weft_card *weft_network_card(const struct weft_network *network, int process);
+
+void weft_network_probe_if_due(struct weft_network *network);
+
+/* How long that process may leave a request for a connection unanswered. */
+int64_t weft_network_patience(const struct weft_network *network, int process);
+
+/* Fails the job, unless it is over. The text reads "rank 0 (...) WHAT rank 1 (...): WHY". */
+void weft_network_fail(const struct weft_network *network, int process, const char *what,
+                       const char *why);
 
 /* ---- Inside the port, but not from a source's `send` ---- */
 

@@ -29,7 +29,7 @@ static struct weft_route *existing_route(struct weft_remote *remote, int lane)
 static WEFT_COLD struct weft_remote *create_remote(int process)
 {
     struct weft_remote *remote = weft_allocate_lines(sizeof *remote);
-    remote->base.port = &weft_network.ports[WEFT_BASE_PORT];
+    remote->base.port = &weft_network_to(process)->ports[WEFT_BASE_PORT];
     remote->base.process = process;
     weft_control_init(&remote->control, &remote->base);
     weft_fetcher_init(&remote->fetcher, &remote->base);
@@ -51,14 +51,14 @@ struct weft_route *weft_route_to(int process, int port)
     if (route)
         return route;
     struct weft_route *fresh = weft_allocate_lines(sizeof *fresh);
-    fresh->port = &weft_network.ports[port];
+    fresh->port = &remote->base.port->network->ports[port];
     fresh->process = process;
     return weft_install_or_free(&remote->own_routes[port - 1], fresh);
 }
 
 static bool settle_route(struct weft_route *route)
 {
-    return !route || (!route->sources && weft_network.fabric->settle(route));
+    return !route || (!route->sources && weft_route_fabric(route)->settle(route));
 }
 
 bool weft_remotes_settle(void)

@@ -20,6 +20,7 @@ struct weft_remote {
 void weft_remotes_start(void);
 void weft_remotes_stop(void);
 
+struct weft_network *weft_network_to(int process);
 struct weft_remote *weft_remote(int process);
 struct weft_route *weft_route_to(int process, int port);
 

@@ -1,6 +1,6 @@
 /* The sending side of bulk.h. */
 #include "launch/peer_order.h"
-#include "transports/net/bulk.h"
+#include "transports/net/remote.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
@@ -12,6 +12,7 @@ enum { LEAST_RUN_BYTES = 2 << 10, MOST_SPAN_PER_BYTE = 16 };
 struct order {
     struct weft_link link;
     struct weft_receipt receipt;
+    const struct weft_fabric *fabric;
     struct weft_ask ask;
     size_t sent;
 
@@ -34,7 +35,7 @@ static void plan(struct order *order)
 {
     const struct weft_ask *ask = &order->ask;
     order->planned = true;
-    if (!ask->target.address)
+    if (!ask->has_target)
         return;
     size_t most = buffer_of(order)->layout ? ask->bytes / LEAST_RUN_BYTES + 2 : 1;
     struct iovec *runs = order->runs = order->all_runs = weft_allocate(most * sizeof *runs);
@@ -45,7 +46,7 @@ static void plan(struct order *order)
         end = weft_max(end, (uintptr_t)runs[index].iov_base + runs[index].iov_len);
     }
     if (count > 0 && end - start <= ask->bytes * MOST_SPAN_PER_BYTE)
-        order->region = weft_network.fabric->expose((void *)start, end - start, false);
+        order->region = order->fabric->expose((void *)start, end - start, false);
 }
 
 static struct weft_target next_target(const struct order *order)
@@ -56,9 +57,9 @@ static struct weft_target next_target(const struct order *order)
 static void gather(struct order *order, struct weft_route *route)
 {
     size_t count = 0, bytes = 0;
-    while (count < weft_network.limits.most_runs && order->sent + bytes < order->ask.bytes)
+    while (count < route->port->network->traits.most_runs && order->sent + bytes < order->ask.bytes)
         bytes += order->runs[count++].iov_len;
-    weft_network.fabric->write(route, order->runs, count, order->region, next_target(order));
+    weft_route_fabric(route)->write(route, order->runs, count, order->region, next_target(order));
     order->sent += bytes;
     order->runs += count;
 }
@@ -82,9 +83,9 @@ static bool send_some(struct order *order, struct weft_route *route)
         gather(order, route);
         return true;
     }
-    size_t bytes = pack(order, order->ask.target.address ? (void *)packet : packet->body);
-    if (order->ask.target.address)
-        weft_network.fabric->write_reserved(route, bytes, next_target(order));
+    size_t bytes = pack(order, order->ask.has_target ? (void *)packet : packet->body);
+    if (order->ask.has_target)
+        weft_route_fabric(route)->write_reserved(route, bytes, next_target(order));
     else
         weft_packet_send(route, bytes, false);
     order->sent += bytes;
@@ -95,7 +96,7 @@ static void close_order(struct weft_receipt *receipt)
 {
     struct order *order = weft_container_of(receipt, struct order, receipt);
     if (order->region.handle)
-        weft_network.fabric->withdraw(order->region);
+        order->fabric->withdraw(order->region);
     if (order->ask.is_last)
         weft_network_finish(order->ask.token);
     free(order->all_runs);
@@ -115,10 +116,10 @@ static bool send_orders(struct weft_source *source, struct weft_route *route)
         if (!weft_packet_begin(route, WEFT_PACKET_DONE, 0, 0))
             return false;
         weft_chain_remove(&supplier->orders, &order->link);
-        weft_network.fabric->send(route, sizeof(struct weft_packet),
-                                  order->ask.bytes >= WEFT_LEAST_EXPOSED, &order->receipt);
+        weft_route_fabric(route)->send(route, sizeof(struct weft_packet),
+                                       order->ask.bytes >= WEFT_LEAST_URGENT, &order->receipt);
         /* The adapter can start on this piece while the next is exposed. */
-        weft_network.fabric->flush(route);
+        weft_route_fabric(route)->flush(route);
     }
     return true;
 }
@@ -130,8 +131,9 @@ void weft_supplier_init(struct weft_supplier *supplier, struct weft_route *route
 
 void weft_supplier_take_ask(struct weft_supplier *supplier, const struct weft_packet *packet)
 {
+    struct weft_route *route = &weft_container_of(supplier, struct weft_remote, supplier)->base;
     struct order *order = weft_allocate(sizeof *order);
-    *order = (struct order){.receipt.run = close_order};
+    *order = (struct order){.receipt.run = close_order, .fabric = weft_route_fabric(route)};
     memcpy(&order->ask, packet->body, sizeof order->ask);
     weft_tsan_acquire_from_peers((void *)(uintptr_t)order->ask.token);
     weft_chain_append(&supplier->orders, &order->link);

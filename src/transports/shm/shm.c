@@ -35,8 +35,9 @@ static bool read_tallies(int process, uint64_t *ticket, uint64_t counts[WEFT_LAN
     return true;
 }
 
-static void notify(struct weft_link_writer *writer, int lane)
+static void notify(struct weft_link_writer *writer, int lane, bool may_linger)
 {
+    (void)may_linger;
     weft_bell_ring(writer->bell, UINT64_C(1) << lane);
 }
 

@@ -31,20 +31,29 @@ static bool may_pass_lock_limit(void)
     return syscall(SYS_capget, &header, sets) == 0 && sets[0].effective & CAP_TO_MASK(CAP_IPC_LOCK);
 }
 
-void weft_adapter_open(void)
+const struct weft_verbs_card *weft_adapter_card_of(int process)
+{
+    return (const struct weft_verbs_card *)weft_network_card(weft_adapter.network, process)
+        ->address;
+}
+
+bool weft_adapter_open(char why[WEFT_WHY_BYTES])
 {
     struct weft_verbs_device *device = &weft_adapter.device;
     weft_adapter.budget = (may_pass_lock_limit() ? RLIM_INFINITY : lock_limit()) / 2;
-    char why[1024];
-    if (!weft_verbs_device_open(device, why, sizeof why))
-        weft_fatal("rank %d needs verbs to reach its peers, but %s", weft_job.rank, why);
-    if (device->port_attributes.max_msg_sz < WEFT_LARGEST_WRITE)
-        weft_fatal("the largest message of %s has %u bytes, and Weft needs %d", device->name,
-                   device->port_attributes.max_msg_sz, WEFT_LARGEST_WRITE);
+    if (!weft_verbs_device_open(device, why, WEFT_WHY_BYTES))
+        return false;
+    if (device->port_attributes.max_msg_sz < WEFT_LARGEST_WRITE) {
+        snprintf(why, WEFT_WHY_BYTES, "the largest message of %s has %u bytes, and Weft needs %d",
+                 device->name, device->port_attributes.max_msg_sz, WEFT_LARGEST_WRITE);
+        weft_verbs_device_close(device);
+        return false;
+    }
     if (!(weft_adapter.domain = weft_ibv.alloc_pd(device->context)) ||
         !(weft_adapter.events = weft_ibv.create_comp_channel(device->context)) ||
         fcntl(weft_adapter.events->fd, F_SETFL, O_NONBLOCK) != 0)
         weft_fatal("rank %d cannot set up %s: %s", weft_job.rank, device->name, strerror(errno));
+    return true;
 }
 
 void weft_adapter_close(void)
@@ -65,7 +74,8 @@ static struct ibv_mr *register_memory(void *start, size_t bytes, int access)
     if (region)
         return region;
     atomic_fetch_sub_explicit(&registered_bytes, bytes, memory_order_relaxed);
-    if (errno == ENOMEM && lock_limit() != RLIM_INFINITY && weft_directory_claim_notice())
+    if (errno == ENOMEM && lock_limit() != RLIM_INFINITY &&
+        weft_directory_state(WEFT_TOPIC_LOCK_LIMIT, ""))
         dprintf(
             STDERR_FILENO,
             "weft: only %llu KiB of memory may be locked, so some messages are copied, which is "
@@ -106,7 +116,7 @@ struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable)
     if (!region)
         return (struct weft_region){0};
     atomic_fetch_add_explicit(&exposures, 1, memory_order_relaxed);
-    return (struct weft_region){region, region->rkey};
+    return (struct weft_region){region, {(uintptr_t)start, region->rkey}};
 }
 
 void weft_adapter_withdraw(struct weft_region region)
@@ -124,15 +134,4 @@ void weft_adapter_acknowledge_events(void)
     void *unused;
     for (struct ibv_cq *queue; weft_ibv.get_cq_event(weft_adapter.events, &queue, &unused) == 0;)
         weft_ibv.ack_cq_events(queue, 1);
-}
-
-void weft_adapter_fail(int process, const char *what, const char *why)
-{
-    if (weft_directory_all_signed_out())
-        return;
-    const struct weft_verbs_card *card = weft_directory_look_up(process);
-    const struct weft_verbs_device *device = &weft_adapter.device;
-    weft_network_fail("(%s, %s) %s rank %d (%s): %s", device->name,
-                      weft_verbs_location_text(&device->location).text, what, process,
-                      card ? weft_verbs_location_text(&card->location).text : "not started", why);
 }

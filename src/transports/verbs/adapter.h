@@ -5,6 +5,7 @@
 #include "transports/verbs/device.h"
 
 extern struct weft_verbs_adapter {
+    struct weft_network *network;
     struct weft_verbs_device device;
     struct ibv_pd *domain;
     struct ibv_comp_channel *events;
@@ -15,10 +16,12 @@ extern struct weft_verbs_adapter {
 struct weft_verbs_card {
     struct weft_verbs_location location;
     uint32_t datagram_queue_pair;
-    bool is_manual; /* it answers only while its program is in MPI */
 };
 
-void weft_adapter_open(void);
+const struct weft_verbs_card *weft_adapter_card_of(int process);
+
+/* If it cannot, it writes the reason into `why`. */
+bool weft_adapter_open(char why[WEFT_WHY_BYTES]);
 void weft_adapter_close(void);
 
 /* Zeroed memory for the adapter to read and write; NULL on failure, with errno set. */
@@ -32,7 +35,3 @@ void weft_adapter_acknowledge_events(void);
 
 /* How many regions have been exposed so far. */
 uint64_t weft_adapter_exposures(void);
-
-/* Fails the peer, naming both ends, unless the job is over. `what` and `why` are words for the
- * user. */
-void weft_adapter_fail(int process, const char *what, const char *why);

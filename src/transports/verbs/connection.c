@@ -26,7 +26,7 @@ static struct ibv_qp *create_queue_pair(struct weft_connection *connection)
             .recv_cq = queues->completions,
             .srq = queues->receives,
             .cap = {.max_send_wr = WEFT_SEND_SLOTS,
-                    .max_send_sge = (uint32_t)weft_network.limits.most_runs,
+                    .max_send_sge = (uint32_t)weft_adapter.network->traits.most_runs,
                     .max_inline_data = inline_sizes[index]},
             .qp_type = IBV_QPT_RC};
         struct ibv_qp *queue_pair = weft_ibv.create_qp(queues->domain, &attributes);
@@ -60,7 +60,7 @@ static bool modify(struct weft_connection *connection, struct ibv_qp_attr attrib
 bool weft_connection_attach(struct weft_connection *connection, struct weft_cm_address address)
 {
     const struct weft_verbs_device *device = &weft_adapter.device;
-    const struct weft_verbs_card *card = weft_directory_look_up(connection->route->process);
+    const struct weft_verbs_card *card = weft_adapter_card_of(connection->route->process);
     struct ibv_qp_attr initial = {.qp_state = IBV_QPS_INIT,
                                   .port_num = device->port,
                                   .qp_access_flags = IBV_ACCESS_REMOTE_WRITE};

@@ -66,7 +66,8 @@ static void post_batch(struct weft_connection *connection)
             release_buffer(connection, slot_at(connection, connection->posted - count + index));
     if (error) {
         weft_connection_break(connection);
-        weft_adapter_fail(connection->route->process, "cannot post a send to", strerror(error));
+        weft_network_fail(weft_adapter.network, connection->route->process, "cannot post a send to",
+                          strerror(error));
     }
 }
 
@@ -248,6 +249,6 @@ void weft_connection_complete(struct weft_connection *connection, enum ibv_wc_st
         return;
     }
     weft_connection_break(connection);
-    weft_adapter_fail(connection->route->process, "lost its connection to",
+    weft_network_fail(weft_adapter.network, connection->route->process, "lost its connection to",
                       weft_ibv.wc_status_str(status));
 }

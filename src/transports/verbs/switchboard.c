@@ -12,8 +12,6 @@
 #include <stdlib.h>
 
 /* A peer with manual progress answers nothing while it computes. */
-enum { MANUAL_PATIENCE_FACTOR = 60 };
-
 static struct {
     struct weft_cm *manager;
     _Atomic int64_t deadline; /* relaxed: a sleeper is woken when it comes nearer */
@@ -94,7 +92,7 @@ static void report_drained(const struct note *note)
 
 void weft_switchboard_connect(struct weft_route *route)
 {
-    post(&weft_network.ports[WEFT_BASE_PORT], (struct note){.act = wish, .route = route});
+    post(&weft_adapter.network->ports[WEFT_BASE_PORT], (struct note){.act = wish, .route = route});
 }
 
 void weft_switchboard_check_drained(struct weft_route *route)
@@ -105,7 +103,8 @@ void weft_switchboard_check_drained(struct weft_route *route)
         return;
     connection->state = WEFT_CONNECTION_DRAINED;
     route->peer_has_finished = false;
-    post(&weft_network.ports[WEFT_BASE_PORT], (struct note){.act = report_drained, .route = route});
+    post(&weft_adapter.network->ports[WEFT_BASE_PORT],
+         (struct note){.act = report_drained, .route = route});
 }
 
 /* ---- What a port does for the manager ---- */
@@ -144,7 +143,7 @@ static void fail_route(const struct note *note)
     if (weft_port_number(route->port) != WEFT_BASE_PORT && !route->connection)
         weft_route_refuse(route);
     else
-        weft_adapter_fail(route->process,
+        weft_network_fail(weft_adapter.network, route->process,
                           route->connection ? "lost its connection to" : "cannot connect to",
                           note->why);
 }
@@ -154,24 +153,20 @@ static void fail_route(const struct note *note)
 static bool send_datagram(void *unused, int peer, const void *datagram, size_t bytes)
 {
     (void)unused;
-    const struct weft_verbs_card *card = weft_directory_look_up(peer);
-    if (card)
-        weft_datagram_send(card, datagram, bytes);
-    return card;
+    weft_datagram_send(weft_adapter_card_of(peer), datagram, bytes);
+    return true;
 }
 
 static int64_t patience(void *unused, int peer)
 {
     (void)unused;
-    const struct weft_verbs_card *card = weft_directory_look_up(peer);
-    double seconds = weft_settings.connect_timeout * (card->is_manual ? MANUAL_PATIENCE_FACTOR : 1);
-    return seconds < 1e9 ? (int64_t)(seconds * (double)WEFT_SECOND) : INT64_MAX / 4;
+    return weft_network_patience(weft_adapter.network, peer);
 }
 
 static void *create(void *unused, struct weft_cm_key key, struct weft_cm_address *address)
 {
     (void)unused;
-    struct weft_port *port = &weft_network.ports[key.port];
+    struct weft_port *port = &weft_adapter.network->ports[key.port];
     struct weft_queues *queues = weft_port_queues(port);
     if (!queues && (queues = weft_queues_create(false, 0)))
         weft_port_equip(port, queues);
@@ -273,7 +268,7 @@ void weft_switchboard_stop(void)
     atomic_store_explicit(&board.deadline, WEFT_CM_NEVER, memory_order_relaxed);
     weft_cm_destroy(board.manager);
     for (int port = 0; port < WEFT_PORTS; port++) {
-        struct weft_queues *queues = weft_port_queues(&weft_network.ports[port]);
+        struct weft_queues *queues = weft_port_queues(&weft_adapter.network->ports[port]);
         if (queues)
             weft_chain_for_each(link, queues->opened)
                 weft_connection_destroy(weft_connection_at(link));

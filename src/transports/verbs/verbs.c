@@ -1,19 +1,21 @@
 /* The fabric on InfiniBand and RoCE: its start and end, and what it does with a completion. */
-#include "launch/directory.h"
 #include "launch/job.h"
 #include "transports/net/remote.h"
 #include "transports/verbs/datagrams.h"
-#include "transports/verbs/probes.h"
 #include "transports/verbs/switchboard.h"
 #include "util/fatal.h"
 #include "util/settings.h"
 
 #include <endian.h>
 #include <errno.h>
+#include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 
-_Static_assert(sizeof(struct weft_verbs_card) <= WEFT_CARD_BYTES, "the directory has room for it");
+/* Below this, to copy is cheaper than to register. */
+enum { LEAST_EXPOSED = 128 << 10 };
+
+_Static_assert(sizeof(struct weft_verbs_card) <= WEFT_ADDRESS_BYTES, "a card has room for it");
 _Static_assert(WEFT_CM_NEVER == WEFT_NO_DEADLINE, "the manager's deadline is the fabric's");
 
 /* It may come before this end of its connection has been opened. */
@@ -26,6 +28,8 @@ static void take_packet(struct weft_port *port, const struct ibv_wc *completion)
         route->peer_has_finished = true;
         weft_switchboard_check_drained(route);
     } else if (completion->byte_len > 0) {
+        if (!weft_packet_is_well_formed(packet, completion->byte_len))
+            weft_fatal("rank %d got a packet that Weft did not send", weft_job.rank);
         weft_packet_receive(port, packet, completion->byte_len);
         struct weft_route *route = weft_route_to(packet->process, weft_port_number(port));
         if (route->connection)
@@ -72,6 +76,14 @@ static int poll_port(struct weft_port *port)
     return count;
 }
 
+/* The peer's adapter acknowledges a probe by itself, for as long as the process exists. */
+static void probe(struct weft_port *port)
+{
+    struct weft_queues *queues = weft_port_queues(port);
+    weft_chain_for_each(link, queues->opened)
+        weft_connection_probe(weft_connection_at(link));
+}
+
 static void arm(struct weft_port *port, bool urgent_only)
 {
     struct weft_queues *queues = weft_port_queues(port);
@@ -81,27 +93,46 @@ static void arm(struct weft_port *port, bool urgent_only)
                    strerror(error));
 }
 
-static struct weft_fabric_limits start(void)
+/* InfiniBand reaches one subnet. RoCE is routed. */
+static uint32_t reach_of(const struct weft_verbs_location *location)
+{
+    uint64_t subnet = location->gid.global.subnet_prefix;
+    return location->lid ? (uint32_t)(subnet >> 32 ^ subnet) * 2654435761U | 2 : 1;
+}
+
+static bool start(struct weft_network *network, struct weft_opening *opening)
 {
     const struct weft_verbs_device *device = &weft_adapter.device;
-    weft_adapter_open();
+    glob_t adapters;
+    opening->saw_adapter = glob("/sys/class/infiniband/*", 0, NULL, &adapters) == 0;
+    globfree(&adapters);
+    weft_adapter.network = network;
+    if (!weft_adapter_open(opening->why))
+        return false;
     weft_datagrams_prepare();
     struct weft_queues *queues = weft_queues_create(true, 2 * WEFT_DATAGRAM_SLOTS);
     if (!queues)
         weft_fatal("rank %d cannot make its queues on %s: %s (see ulimit -l)", weft_job.rank,
                    device->name, strerror(errno));
     struct weft_verbs_card card = {.location = device->location,
-                                   .datagram_queue_pair = weft_datagrams_start(queues->completions),
-                                   .is_manual = weft_settings.progress == WEFT_PROGRESS_MANUAL};
+                                   .datagram_queue_pair =
+                                       weft_datagrams_start(queues->completions)};
     weft_switchboard_start();
-    weft_port_equip(&weft_network.ports[WEFT_BASE_PORT], queues);
-    weft_directory_publish(&card, sizeof card);
+    weft_port_equip(&weft_adapter.network->ports[WEFT_BASE_PORT], queues);
+    opening->card.reach = reach_of(&device->location);
+    snprintf(opening->card.device, sizeof opening->card.device, "%s", device->name);
+    snprintf(opening->card.location, sizeof opening->card.location, "%s",
+             weft_verbs_location_text(&device->location).text);
+    memcpy(opening->card.address, &card, sizeof card);
     if (weft_settings.verbose)
         dprintf(STDERR_FILENO, "weft: rank %d uses verbs on %s (%s)\n", weft_job.rank, device->name,
-                weft_verbs_location_text(&device->location).text);
-    return (struct weft_fabric_limits){
+                opening->card.location);
+    opening->traits = (struct weft_fabric_traits){
         .most_runs = weft_min((size_t)device->attributes.max_sge, WEFT_MOST_RUNS),
-        .descriptor = weft_adapter.events->fd};
+        .least_exposed = LEAST_EXPOSED,
+        .descriptor = weft_adapter.events->fd,
+        .tells_urgent = true};
+    return true;
 }
 
 static void report_counts(void)
@@ -109,7 +140,7 @@ static void report_counts(void)
     struct weft_verbs_counts total = {0};
     int ports = 0;
     for (int port = 0; port < WEFT_PORTS; port++) {
-        const struct weft_queues *queues = weft_port_queues(&weft_network.ports[port]);
+        const struct weft_queues *queues = weft_port_queues(&weft_adapter.network->ports[port]);
         if (!queues)
             continue;
         ports++;
@@ -131,8 +162,8 @@ static void stop(void)
     weft_switchboard_stop();
     weft_datagrams_stop();
     for (int port = 0; port < WEFT_PORTS; port++)
-        if (weft_port_queues(&weft_network.ports[port]))
-            weft_queues_destroy(weft_port_queues(&weft_network.ports[port]));
+        if (weft_port_queues(&weft_adapter.network->ports[port]))
+            weft_queues_destroy(weft_port_queues(&weft_adapter.network->ports[port]));
     weft_adapter_close();
 }
 
@@ -148,10 +179,10 @@ const struct weft_fabric weft_verbs_fabric = {
     .flush = weft_connection_flush,
     .settle = weft_connection_settle,
     .poll = poll_port,
+    .probe = probe,
     .expose = weft_adapter_expose,
     .withdraw = weft_adapter_withdraw,
     .arm = arm,
     .acknowledge_events = weft_adapter_acknowledge_events,
     .deadline = weft_switchboard_deadline,
-    .check_peers = weft_probes_send_if_due,
 };

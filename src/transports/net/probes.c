@@ -1,6 +1,7 @@
-#include "transports/verbs/probes.h"
-
-#include "transports/verbs/connection.h"
+/* Finds dead peers that this rank has nothing to send to: once in each period, every port has its
+ * fabric probe them. It sets no alarm, since a rank in which no thread waits has no use for that.
+ */
+#include "transports/net/port.h"
 #include "util/fatal.h"
 #include "util/settings.h"
 
@@ -25,24 +26,23 @@ static time_t period(void)
 
 static void probe_port(struct weft_port_task *task, struct weft_port *port)
 {
-    struct weft_queues *queues = weft_port_queues(port);
-    weft_chain_for_each(link, queues->opened)
-        weft_connection_probe(weft_connection_at(link));
+    port->network->fabric->probe(port);
     free(task);
 }
 
-void weft_probes_send_if_due(void)
+void weft_network_probe_if_due(struct weft_network *network)
 {
-    static _Atomic time_t next; /* relaxed: it only picks one thread for each period */
-    time_t now = coarse_seconds(), due = atomic_load_explicit(&next, memory_order_relaxed);
-    if (now < due || !atomic_compare_exchange_strong_explicit(
-                         &next, &due, now + period(), memory_order_relaxed, memory_order_relaxed))
+    time_t now = coarse_seconds();
+    time_t due = atomic_load_explicit(&network->probe_time, memory_order_relaxed);
+    if (now < due ||
+        !atomic_compare_exchange_strong_explicit(&network->probe_time, &due, now + period(),
+                                                 memory_order_relaxed, memory_order_relaxed))
         return;
     for (int port = 0; port < WEFT_PORTS; port++) {
-        if (!weft_port_queues(&weft_network.ports[port]))
+        if (!weft_port_queues(&network->ports[port]))
             continue;
         struct weft_port_task *task = weft_allocate(sizeof *task);
         task->run = probe_port;
-        weft_port_post(&weft_network.ports[port], task);
+        weft_port_post(&network->ports[port], task);
     }
 }
