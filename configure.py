@@ -76,12 +76,10 @@ def main() -> None:
         print(f"compiler    {tools.description}")
         for name, version in tools.required.items():
             print(f"{name:<11} {version}")
-        if tools.has_verbs:
-            print("rdma-core   found (for the verbs transport)")
-        else:
-            print("rdma-core   not found, so no verbs transport; on Debian, install libibverbs-dev")
-        for name, found in tools.optional.items():
-            print(f"{name:<11} {'found' if found else 'not found'} (not needed on one node)")
+        for name, fabric in toolchain.FABRICS.items():
+            absence = f"not found, so no {name} transport; on Debian, install {fabric.package}"
+            found = f"found (for the {name} transport)" if name in tools.fabrics else absence
+            print(f"{fabric.library:<11} {found}")
         print(f"tsan        {'yes' if tools.tsan_cflags else 'no'} (for mpicc -fsanitize=thread)")
         print("now run     ninja" + ("" if ninja_file.parent == Path() else f" -f {ninja_file}"))
 

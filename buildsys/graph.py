@@ -6,17 +6,15 @@ import sys
 from pathlib import Path
 
 from buildsys.ninja import Writer, shell
-from buildsys.toolchain import LANGUAGE, Toolchain
+from buildsys.toolchain import FABRICS, LANGUAGE, Toolchain
 
 VERSION = "0.1.0"
 SONAME = "libmpi_abi.so.1"
 
 SOURCES = Path("src")
+TESTS = Path("tests")
 TOOLS = SOURCES / "tools"
 TSAN_OPENMP = TOOLS / "tsan_openmp.c"
-
-# Left out where rdma-core's header is missing.
-NEED_VERBS = (SOURCES / "transports/verbs", Path("tests/verbs"))
 
 COMPILE = "-MMD -MF $out.d -c $in -o $out"
 TRACKED = {"depfile": "$out.d", "deps": "gcc"}
@@ -28,7 +26,7 @@ PROGRAM_FOLDERS = {"tests": "*/*.c", "examples": "*.c", "bench": "*.c"}
 BELOW_ENGINE = ("transports", "cm_udcm", "layout", "launch", "util")
 INTERNAL_TESTS = {
     "tests/tsan/*.c": BELOW_ENGINE,
-    "tests/verbs/unit_*.c": BELOW_ENGINE,
+    "tests/*/unit_*.c": BELOW_ENGINE,
     "tests/cm/*.c": ("cm_udcm", "util"),
 }
 
@@ -42,7 +40,7 @@ class Graph:
         self.exports = folder / "gen/api/exports.map"
         self.preprocessor_flags = [
             f'-DWEFT_VERSION="{VERSION}"',
-            *(["-DWEFT_HAS_VERBS"] if tools.has_verbs else []),
+            *(f"-DWEFT_HAS_{name.upper()}" for name in tools.fabrics),
             f"-I{SOURCES}",
             f"-I{folder}/include",
             f"-I{folder}/gen",
@@ -51,10 +49,9 @@ class Graph:
 
     def find(self, top: Path, pattern: str) -> list[Path]:
         """The sources that match, of those that this machine can compile."""
-        left_out = () if self.tools.has_verbs else NEED_VERBS
-        return [
-            path for path in sorted(top.glob(pattern)) if set(left_out).isdisjoint(path.parents)
-        ]
+        missing = set(FABRICS) - set(self.tools.fabrics)
+        left_out = {home / name for name in missing for home in (SOURCES / "transports", TESTS)}
+        return [path for path in sorted(top.glob(pattern)) if left_out.isdisjoint(path.parents)]
 
     def add_rules(self) -> None:
         ninja = self.ninja

@@ -35,10 +35,21 @@ REQUIRED = {
     "ck": "libck-dev",
 }
 
-OPTIONAL_HEADERS = {
-    "libfabric": "rdma/fabric.h",
-    "PSM2": "psm2.h",
-    "CUDA": "cuda.h",
+
+@dataclass(frozen=True)
+class Fabric:
+    """A transport that needs a library's header to build. The library is loaded at run time."""
+
+    library: str
+    package: str  # Debian's
+    probe: str  # compiles where the header is new enough
+
+
+FABRICS = {
+    "verbs": Fabric(
+        "rdma-core", "libibverbs-dev", "#include <infiniband/verbs.h>\nstruct ibv_gid_entry e[1];"
+    ),
+    "ofi": Fabric("libfabric", "libfabric-dev", "#include <rdma/fabric.h>\nstruct fi_context2 c;"),
 }
 
 
@@ -58,8 +69,7 @@ class Toolchain:
     tsan_cflags: list[str]  # empty if there is to be no library for mpicc -fsanitize=thread
     tsan_ldflags: list[str]
     required: dict[str, str]  # the version of each library
-    has_verbs: bool
-    optional: dict[str, bool]
+    fabrics: list[str]  # those of FABRICS that can be built
 
 
 def output_of(command: list[str], source: str = "") -> str | None:
@@ -95,13 +105,7 @@ def can_build(compiler: list[str]) -> bool:
     return output_of(command, "int main(void) { return 0; }") is not None
 
 
-def has_header(compiler: list[str], header: str) -> bool:
-    return output_of([*compiler, "-fsyntax-only", "-xc", "-"], f"#include <{header}>") is not None
-
-
-def has_verbs(compiler: list[str]) -> bool:
-    """Only the header, of rdma-core 32 or later: the library is loaded at run time."""
-    source = "#include <infiniband/verbs.h>\nstruct ibv_gid_entry entry[1];"
+def compiles(compiler: list[str], source: str) -> bool:
     return output_of([*compiler, "-fsyntax-only", "-xc", "-"], source) is not None
 
 
@@ -142,7 +146,7 @@ def find(options: argparse.Namespace) -> Toolchain:
     with_tsan = (
         options.tsan_library == "auto"
         and not options.sanitize
-        and has_header([*cc, *TSAN_LIBRARY, *user_flags], "sanitizer/tsan_interface.h")
+        and compiles([*cc, *TSAN_LIBRARY, *user_flags], "#include <sanitizer/tsan_interface.h>")
     )
 
     return Toolchain(
@@ -158,8 +162,5 @@ def find(options: argparse.Namespace) -> Toolchain:
         else [],
         tsan_ldflags=["-Wl,--as-needed", *shlex.split(options.ldflags)],
         required={name: ask_about_library(pkg_config, "--modversion", name) for name in REQUIRED},
-        has_verbs=has_verbs(cc + user_flags),
-        optional={
-            name: has_header(cc + user_flags, header) for name, header in OPTIONAL_HEADERS.items()
-        },
+        fabrics=[name for name, each in FABRICS.items() if compiles(cc + user_flags, each.probe)],
     )

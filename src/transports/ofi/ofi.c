@@ -1,0 +1,210 @@
+/* The fabric on libfabric: its start and end, and what it does with a completion. */
+#include "launch/directory.h"
+#include "launch/job.h"
+#include "transports/net/remote.h"
+#include "transports/ofi/interface.h"
+#include "transports/ofi/lanes.h"
+#include "util/fatal.h"
+
+#include <sys/epoll.h>
+#include <sys/resource.h>
+
+/* Below this, to copy is cheaper than to register with an adapter. */
+enum { LEAST_PINNED = 128 << 10 };
+
+#define RETRY_INTERVAL WEFT_MILLISECOND
+
+static void take_frame(void *context, const struct weft_frame *frame, size_t bytes)
+{
+    struct weft_ofi_pipe *pipe = context;
+    switch (frame->kind) {
+    case WEFT_FRAME_PACKET:
+        weft_packet_receive(pipe->route->port, (const struct weft_packet *)frame->body,
+                            bytes - sizeof *frame);
+        break;
+    case WEFT_FRAME_PING:
+        weft_ofi_pipe_signal(pipe, WEFT_FRAME_PONG, 0, NULL);
+        break;
+    case WEFT_FRAME_PONG:
+        pipe->pongs_awaited--;
+        break;
+    default:
+        weft_ofi_take_address(frame, bytes);
+    }
+}
+
+/* A receive that fails was a stranger's, or has also failed its sender. */
+static void complete(struct weft_port *port, void *context, size_t bytes, const char *failure)
+{
+    struct weft_ofi_operation *operation =
+        weft_container_of(context, struct weft_ofi_operation, context);
+    if (operation->kind != WEFT_OFI_RECEIVE) {
+        weft_ofi_pipe_complete(operation, failure);
+        return;
+    }
+    const struct weft_frame *frame = (const struct weft_frame *)operation->bytes;
+    if (!failure && weft_frame_is_genuine(frame, bytes, weft_ofi.secret)) {
+        struct weft_ofi_pipe *pipe =
+            weft_ofi_pipe(weft_route_to(frame->process, weft_port_number(port)));
+        weft_frame_sort(&pipe->sorter, frame, bytes, take_frame, pipe);
+    }
+    struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
+    weft_chain_append(&endpoint->unposted_receives, &operation->link);
+}
+
+/* Returns as the poll does. An error with no operation is a connection's, and tells nothing. */
+static int complete_failure(struct weft_port *port, struct fid_cq *completions)
+{
+    /* With room for the fields of a later version. */
+    union {
+        struct fi_cq_err_entry entry;
+        char room[256];
+    } error = {.room = {0}};
+    if (fi_cq_readerr(completions, &error.entry, 0) != 1)
+        return 0;
+    if (error.entry.op_context)
+        complete(port, error.entry.op_context, 0, weft_fi.strerror(error.entry.err));
+    return WEFT_POLL_BATCH;
+}
+
+static int poll_port(struct weft_port *port)
+{
+    struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
+    struct fi_cq_msg_entry entries[WEFT_POLL_BATCH];
+    ssize_t count = fi_cq_read(endpoint->completions, entries, WEFT_POLL_BATCH);
+    if (count < 0 && count != -FI_EAGAIN && count != -FI_EAVAIL && count != -FI_EINTR)
+        weft_fatal("rank %d cannot poll libfabric: %s", weft_job.rank,
+                   weft_fi.strerror((int)-count));
+    for (ssize_t index = 0; index < count; index++)
+        complete(port, entries[index].op_context, entries[index].len, NULL);
+    if (count < 0)
+        count = count == -FI_EAVAIL ? complete_failure(port, endpoint->completions) : 0;
+    weft_ofi_post_receives(endpoint);
+    weft_ofi_pipes_retry(endpoint);
+
+    /* Relaxed: entering the port orders it. The descriptor tells only of what follows this call. */
+    if (atomic_load_explicit(&endpoint->armed, memory_order_relaxed) &&
+        atomic_exchange_explicit(&endpoint->armed, false, memory_order_relaxed) &&
+        fi_trywait(endpoint->fabric, &(struct fid *){&endpoint->completions->fid}, 1) != 0)
+        weft_network_call(UINT64_MAX);
+    return (int)count;
+}
+
+static void arm(struct weft_port *port, bool urgent_only)
+{
+    (void)urgent_only;
+    struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
+    atomic_store_explicit(&endpoint->armed, weft_ofi.events >= 0, memory_order_relaxed);
+}
+
+static int64_t deadline(void)
+{
+    return atomic_load_explicit(&weft_ofi.pipes_refused, memory_order_relaxed)
+               ? weft_nanoseconds() + RETRY_INTERVAL
+               : WEFT_NO_DEADLINE;
+}
+
+/* Over TCP, each endpoint may come to have a socket for every peer. */
+static int affordable_endpoints(void)
+{
+    struct rlimit files;
+    size_t most = (size_t)weft_ofi.provider->most_endpoints;
+    if (weft_ofi.provider->is_tcp && getrlimit(RLIMIT_NOFILE, &files) == 0)
+        most = weft_min(most, files.rlim_cur / 2 / (16 + (size_t)weft_job.size));
+    return (int)most;
+}
+
+static void describe(struct weft_opening *opening, const struct weft_ofi_endpoint *endpoint)
+{
+    const struct fi_info *info = weft_ofi.info;
+    struct weft_card *card = &opening->card;
+    card->reach = 1;
+    memcpy(card->address, endpoint->address, sizeof card->address);
+    snprintf(card->device, sizeof card->device, "%s on %s", weft_ofi.provider->name,
+             info->domain_attr->name);
+    size_t room = sizeof card->location;
+    if (info->addr_format == FI_SOCKADDR_IN || info->addr_format == FI_SOCKADDR_IN6)
+        snprintf(card->location, room, "%s", weft_ip_text((struct sockaddr *)card->address).text);
+    else
+        fi_av_straddr(endpoint->addresses, card->address, card->location, &room);
+
+    opening->traits = (struct weft_fabric_traits){
+        .most_runs = weft_min(info->tx_attr->iov_limit, WEFT_OFI_MOST_RUNS),
+        .least_exposed = info->domain_attr->mr_mode & FI_MR_ALLOCATED ? LEAST_PINNED : 0,
+        .descriptor = weft_ofi.events,
+        .wants_coalescing = true,
+        .is_tcp = weft_ofi.provider->is_tcp};
+}
+
+static void close_shared(void)
+{
+    if (weft_ofi.events >= 0)
+        close(weft_ofi.events);
+    weft_fi.freeinfo(weft_ofi.info);
+}
+
+static bool start(struct weft_network *network, struct weft_opening *opening)
+{
+    struct weft_ofi_choice choice = weft_ofi_choose(opening->why);
+    if (!choice.info)
+        return false;
+    weft_ofi = (struct weft_ofi){.network = network,
+                                 .provider = choice.provider,
+                                 .info = choice.info,
+                                 .secret = weft_directory_secret(),
+                                 .events = epoll_create1(EPOLL_CLOEXEC)};
+    weft_ofi.endpoints_left = affordable_endpoints() - 1;
+    struct weft_ofi_endpoint *endpoint = NULL;
+    if (choice.info->ep_attr->max_msg_size < WEFT_LARGEST_WRITE)
+        snprintf(opening->why, sizeof opening->why,
+                 "the largest message of libfabric's %s provider has %zu bytes, and Weft needs %d",
+                 choice.provider->name, choice.info->ep_attr->max_msg_size, WEFT_LARGEST_WRITE);
+    else
+        endpoint = weft_ofi_endpoint_open(opening->why, sizeof opening->why);
+    if (!endpoint) {
+        close_shared();
+        return false;
+    }
+    describe(opening, endpoint);
+    weft_port_equip(&network->ports[WEFT_BASE_PORT], endpoint);
+    return true;
+}
+
+static void for_each_endpoint(void (*act)(struct weft_ofi_endpoint *endpoint))
+{
+    for (int port = 0; port < WEFT_PORTS; port++)
+        if (weft_port_queues(&weft_ofi.network->ports[port]))
+            act(weft_port_queues(&weft_ofi.network->ports[port]));
+}
+
+static void halt(void)
+{
+    for_each_endpoint(weft_ofi_endpoint_halt);
+}
+
+static void stop(void)
+{
+    for_each_endpoint(weft_ofi_pipes_free);
+    for_each_endpoint(weft_ofi_endpoint_close);
+    close_shared();
+}
+
+const struct weft_fabric weft_ofi_fabric = {
+    .survey = weft_ofi_survey,
+    .start = start,
+    .stop = stop,
+    .halt = halt,
+    .connect = weft_ofi_connect,
+    .reserve = weft_ofi_reserve,
+    .send = weft_ofi_send,
+    .write_reserved = weft_ofi_write_reserved,
+    .write = weft_ofi_write,
+    .flush = weft_ofi_flush,
+    .settle = weft_ofi_settle,
+    .poll = poll_port,
+    .probe = weft_ofi_pipes_check,
+    .expose = weft_ofi_expose,
+    .withdraw = weft_ofi_withdraw,
+    .arm = arm,
+    .deadline = deadline,
+};

@@ -1,0 +1,178 @@
+#include "transports/ofi/provider.h"
+
+#include "launch/directory.h"
+#include "launch/job.h"
+#include "transports/net/claim.h"
+#include "transports/ofi/interface.h"
+#include "util/compiler.h"
+#include "util/settings.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The best first. Those after TCP come into use when FI_PROVIDER leaves nothing else: psm3 also
+ * offers itself on plain Ethernet, and shm reaches no other node. */
+static const struct weft_ofi_provider providers[] = {
+    {.name = "cxi", .most_endpoints = 4},
+    {.name = "efa", .most_endpoints = 4},
+    {.name = "opx", .most_endpoints = 1},
+    {.name = "psm2", .most_endpoints = 1},
+    {.name = "verbs;ofi_rxm", .most_endpoints = 1},
+    {.name = "net", .most_endpoints = 9, .is_tcp = true, .is_one_stream = true},
+    {.name = "tcp", .most_endpoints = 9, .is_tcp = true, .is_one_stream = true},
+    {.name = "tcp;ofi_rxm", .most_endpoints = 1, .is_tcp = true},
+    {.name = "psm3", .most_endpoints = 1},
+    {.name = "shm", .most_endpoints = 9},
+};
+
+/* Every mode that is offered here is honoured in endpoint.c and pipe.c. */
+static struct fi_info *list_offers(char *why)
+{
+    struct fi_info *hints = weft_fi.dupinfo(NULL), *offers = NULL;
+    hints->caps = FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE;
+    hints->mode = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV;
+    hints->ep_attr->type = FI_EP_RDM;
+    hints->domain_attr->threading = FI_THREAD_DOMAIN;
+    hints->domain_attr->resource_mgmt = FI_RM_ENABLED;
+    hints->domain_attr->control_progress = FI_PROGRESS_UNSPEC;
+    hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
+    hints->domain_attr->mr_mode =
+        FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
+    int error = weft_fi.getinfo(WEFT_FI_API, NULL, NULL, 0, hints, &offers);
+    weft_fi.freeinfo(hints);
+    if (error)
+        snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider of reliable datagrams and RMA%s%s",
+                 getenv("FI_PROVIDER") ? " among FI_PROVIDER=" : "", getenv("FI_PROVIDER") ?: "");
+    return error ? NULL : offers;
+}
+
+static bool is_by(const struct fi_info *offer, const struct weft_ofi_provider *provider)
+{
+    return strcmp(offer->fabric_attr->prov_name, provider->name) == 0;
+}
+
+static bool has_ip_address(const struct fi_info *offer)
+{
+    return offer->src_addr &&
+           (offer->addr_format == FI_SOCKADDR_IN || offer->addr_format == FI_SOCKADDR_IN6);
+}
+
+static bool is_allowed(const struct fi_info *offer, const struct weft_ofi_provider *provider)
+{
+    const char *wanted = weft_settings.interface;
+    if (!is_by(offer, provider) || (strcmp(provider->name, "psm2") == 0 && weft_psm2_is_claimed))
+        return false;
+    return !wanted[0] || strcmp(provider->name, "shm") == 0 ||
+           strcmp(offer->domain_attr->name, wanted) == 0 ||
+           (has_ip_address(offer) && weft_interface_has(wanted, offer->src_addr));
+}
+
+/* With no address, any will do. */
+static struct fi_info *find_offer(struct fi_info *offers, const struct weft_ofi_provider *provider,
+                                  const struct sockaddr *address)
+{
+    for (struct fi_info *offer = offers; offer; offer = offer->next)
+        if (is_allowed(offer, provider) &&
+            (!address || (has_ip_address(offer) && weft_ip_equal(offer->src_addr, address))))
+            return offer;
+    return NULL;
+}
+
+/* A bit for each provider that this process cannot use. */
+static uint64_t find_lacking(struct fi_info *offers, char *why)
+{
+    uint64_t lacking = UINT64_MAX;
+    for (size_t index = 0; index < weft_length_of(providers); index++)
+        if (find_offer(offers, &providers[index], NULL))
+            lacking &= ~(UINT64_C(1) << index);
+    if (offers && lacking == UINT64_MAX && weft_settings.interface[0])
+        snprintf(why, WEFT_WHY_BYTES,
+                 "libfabric has no device or interface that is up and is "
+                 "called %s (see WEFT_INTERFACE)",
+                 weft_settings.interface);
+    else if (offers && lacking == UINT64_MAX)
+        snprintf(why, WEFT_WHY_BYTES,
+                 "libfabric offers only providers that Weft does not use, "
+                 "such as %s",
+                 offers->fabric_attr->prov_name);
+    return lacking;
+}
+
+static void describe_job(void)
+{
+    char text[40];
+    snprintf(text, sizeof text, "%d", weft_job.size);
+    weft_fi_suggest("FI_UNIVERSE_SIZE", text);
+    /* Omni-Path keeps jobs apart by this. It is half of the secret, which leaves the rest. */
+    uint32_t job = (uint32_t)(weft_directory_secret() >> 32);
+    snprintf(text, sizeof text, "%08" PRIx32 "-0000-4000-8000-000077656674", job);
+    weft_fi_suggest("FI_PSM2_UUID", text);
+    weft_fi_suggest("FI_PSM3_UUID", text);
+    weft_fi_suggest("FI_OPX_UUID", text);
+}
+
+static struct fi_info *find_tcp_offer(struct fi_info *offers,
+                                      const struct weft_ofi_provider *provider, char *why)
+{
+    union weft_ip address;
+    if (!weft_interface_choose(&address, why, WEFT_WHY_BYTES))
+        return NULL;
+    struct fi_info *offer = find_offer(offers, provider, &address.any);
+    if (!offer)
+        snprintf(why, WEFT_WHY_BYTES,
+                 "libfabric's %s provider does not offer %s, which leads to "
+                 "the other nodes",
+                 provider->name, weft_ip_text(&address.any).text);
+    return offer;
+}
+
+struct weft_ofi_choice weft_ofi_choose(char why[WEFT_WHY_BYTES])
+{
+    describe_job();
+    struct fi_info *offers = weft_fi_load(why, WEFT_WHY_BYTES) ? list_offers(why) : NULL;
+    uint64_t common = ~weft_directory_meet(find_lacking(offers, why));
+    struct weft_ofi_choice choice = {0};
+    if (common) {
+        choice.provider = &providers[__builtin_ctzll(common)];
+        struct fi_info *offer = choice.provider->is_tcp
+                                    ? find_tcp_offer(offers, choice.provider, why)
+                                    : find_offer(offers, choice.provider, NULL);
+        choice.info = offer ? weft_fi.dupinfo(offer) : NULL;
+        weft_psm2_is_claimed |= strcmp(choice.provider->name, "psm2") == 0;
+    } else if (!why[0]) {
+        snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider that all other ranks have too");
+    }
+    if (offers)
+        weft_fi.freeinfo(offers);
+    return choice;
+}
+
+static void describe_offer(FILE *out, const struct fi_info *offer,
+                           const struct weft_ofi_provider *provider)
+{
+    fprintf(out, "    %s on %s", provider->name, offer->domain_attr->name);
+    if (has_ip_address(offer))
+        fprintf(out, " (%s)", weft_ip_text(offer->src_addr).text);
+    fprintf(out, ": up to %d endpoints, %zu sends at once%s\n", provider->most_endpoints,
+            offer->tx_attr->size, is_allowed(offer, provider) ? "" : "; not WEFT_INTERFACE");
+}
+
+void weft_ofi_survey(FILE *out)
+{
+    char why[WEFT_WHY_BYTES] = "";
+    struct fi_info *offers = weft_fi_load(why, sizeof why) ? list_offers(why) : NULL;
+    uint64_t usable = ~find_lacking(offers, why);
+    if (usable)
+        fprintf(out, "    Can start, on libfabric %u.%u, with the %s provider.\n",
+                FI_MAJOR(weft_fi.version()), FI_MINOR(weft_fi.version()),
+                providers[__builtin_ctzll(usable)].name);
+    else
+        fprintf(out, "    Cannot start: %s.\n", why);
+    for (size_t index = 0; index < weft_length_of(providers); index++)
+        for (struct fi_info *offer = offers; offer; offer = offer->next)
+            if (is_by(offer, &providers[index]))
+                describe_offer(out, offer, &providers[index]);
+    if (offers)
+        weft_fi.freeinfo(offers);
+}
