@@ -3,6 +3,7 @@
 
 import argparse
 import contextlib
+import functools
 import itertools
 import os
 import re
@@ -29,8 +30,11 @@ SLOW_FORM_FACTOR = 10
 VERBS_SUITE = "verbs"  # its tests always use the guest
 GUEST_LIMIT_S = 300
 SLOW_GUEST_FACTOR = 3
-MOST_GUEST_RANKS = {False: 4, True: 32}  # without and with --full
+MOST_NETWORK_RANKS = {False: 4, True: 32}  # without and with --full
 SHM_SETTINGS = ("WEFT_SINGLE_COPY=",)
+FABRIC_SUITES = ("verbs", "ofi", "psm2")  # each needs its transport in the build
+ON_HOST = {"ofi": {"WEFT_INTERFACE": "lo"}, "psm2": {}}  # the transports of --over, with settings
+WITHOUT_CARD = str(TESTS / "support/psm2-nohw.sh")
 SHOWN_LINES = 40
 PROGRESS_MODES = [f"WEFT_PROGRESS={mode}" for mode in ("cooperative", "dedicated", "manual")]
 
@@ -78,8 +82,8 @@ class Build:
         result = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
         return result.stdout + result.stderr if result.returncode else ""
 
-    def has_verbs(self) -> bool:
-        return "-DWEFT_HAS_VERBS" in self.ninja_file.read_text()
+    def has(self, fabric: str) -> bool:
+        return f"-DWEFT_HAS_{fabric.upper()}" in self.ninja_file.read_text()
 
     def is_instrumented(self) -> bool:
         flags = subprocess.check_output([self.folder / "bin/mpicc", "-showme:compile"], text=True)
@@ -121,15 +125,25 @@ def needs_guest(source: Path, options: argparse.Namespace) -> bool:
     return wanted and read_header(source).get("guest") != "no"
 
 
+@functools.cache
+def why_no_psm2() -> str:
+    attempt = subprocess.run([WITHOUT_CARD, "true"], capture_output=True, text=True, check=False)
+    return f"PSM2 needs a mount namespace: {attempt.stderr.strip()}" if attempt.returncode else ""
+
+
 def excuse_for(source: Path, build: Build, options: argparse.Namespace) -> str:
-    if (options.verbs or source.parent.name == VERBS_SUITE) and not build.has_verbs():
-        return "this build has no verbs transport: it needs rdma-core's headers"
+    fabrics = {source.parent.name, options.over, options.verbs and "verbs"}
+    for fabric in FABRIC_SUITES:
+        if fabric in fabrics and not build.has(fabric):
+            return f"this build has no {fabric} transport: configure.py says what it needs"
+    if "psm2" in fabrics:
+        return why_no_psm2()
     return why_unavailable() if needs_guest(source, options) else ""
 
 
-def guest_ranks(counts: list[int], full: bool) -> list[int]:
-    """Those of a general test's numbers of ranks that use the network, and emulation affords."""
-    counts = [count for count in counts if 1 < count <= MOST_GUEST_RANKS[full]]
+def network_ranks(counts: list[int], full: bool) -> list[int]:
+    """Those of a general test's numbers of ranks that use the network, and are affordable."""
+    counts = [count for count in counts if 1 < count <= MOST_NETWORK_RANKS[full]]
     return counts if full else counts[-1:]
 
 
@@ -137,11 +151,13 @@ def ranks_of(source: Path) -> list[int]:
     return [int(word) for word in read_header(source).get("ranks", "").split()]
 
 
-def suits_guest(source: Path, options: argparse.Namespace) -> bool:
-    return source.parent.name == VERBS_SUITE or (
+def suits_network(source: Path, options: argparse.Namespace) -> bool:
+    if source.parent.name == VERBS_SUITE:
+        return bool(options.verbs)
+    return (
         source.suffix == ".c"
-        and needs_guest(source, options)
-        and bool(guest_ranks(ranks_of(source), options.full))
+        and read_header(source).get("guest") != "no"
+        and bool(network_ranks(ranks_of(source), options.full))
     )
 
 
@@ -149,14 +165,15 @@ def plan(source: Path, build: Build, options: argparse.Namespace) -> list[Run]:
     """One run for each number of ranks, each group of settings, and each kind of fault."""
     name, header = name_of(source), read_header(source)
     uses_guest = needs_guest(source, options)
-    is_visitor = uses_guest and source.parent.name != VERBS_SUITE
+    is_visitor = options.over or (uses_guest and source.parent.name != VERBS_SUITE)
     faults: list[str | None] = [None]
     if source.suffix in INTERPRETERS:
         commands = {name: [INTERPRETERS[source.suffix], str(source)]}
     else:
         mpiexec, program = str(build.folder / "bin/mpiexec"), str(ROOT / build.target(source))
-        counts = guest_ranks(ranks_of(source), options.full) if is_visitor else ranks_of(source)
-        commands = {f"{name} -n {n}": [mpiexec, "-n", str(n), program] for n in counts}
+        counts = network_ranks(ranks_of(source), options.full) if is_visitor else ranks_of(source)
+        wrapper = [WITHOUT_CARD] if options.over == "psm2" else []
+        commands = {f"{name} -n {n}": [*wrapper, mpiexec, "-n", str(n), program] for n in counts}
         if uses_guest:
             kinds = map(str.strip, header.get("faults", options.faults).split(";"))
             faults = ["" if kind == "none" else kind for kind in kinds]
@@ -170,13 +187,14 @@ def plan(source: Path, build: Build, options: argparse.Namespace) -> list[Run]:
     if options.all_modes and source.suffix == ".c":
         groups = in_every_mode(groups, options.full)
     # Full sizes would take hours under emulation, unless a test was written for it.
-    size = {"TEST_FULL": "1"} if options.full and not is_visitor else {}
+    size = {"TEST_FULL": "1"} if options.full and not (is_visitor and uses_guest) else {}
+    way = {"WEFT_TRANSPORTS": options.over, **ON_HOST[options.over]} if options.over else {}
     usual_limit_s = GUEST_LIMIT_S if uses_guest else USUAL_LIMIT_S
     return [
         Run(
             " ".join([label, *group, *filter(None, [fault])]),
             command,
-            size | dict(word.split("=", 1) for word in group),
+            size | way | dict(word.split("=", 1) for word in group),
             float(header.get("time limit", usual_limit_s)),
             faults=fault,
         )
@@ -297,7 +315,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="the build to test")
     parser.add_argument("--full", action="store_true", help="run the tests at full size")
     parser.add_argument("--all-modes", action="store_true", help="run in each progress mode")
-    parser.add_argument("--verbs", action="store_true", help="run over verbs, in the guest")
+    network = parser.add_mutually_exclusive_group()
+    network.add_argument("--verbs", action="store_true", help="run over verbs, in the guest")
+    network.add_argument("--over", choices=ON_HOST, help="run over this transport, on the host")
     parser.add_argument("--faults", default="none", help="of its network, as --faults='--loss 2'")
     parser.add_argument("--stop", action="store_true", help="start nothing after a failure")
     parser.add_argument("--jobs", "-j", type=int, default=1, help="how many to run at once")
@@ -313,8 +333,10 @@ def main() -> None:
         sources = [source for source in sources if source.parent.name not in SAME_FOR_EVERY_BUILD]
     if not sources:
         sys.exit("run.py: no test has such a name")
-    if options.verbs and not (sources := [path for path in sources if suits_guest(path, options)]):
-        sys.exit("run.py: no test of such a name runs in the guest")
+    if options.verbs or options.over:
+        sources = [path for path in sources if suits_network(path, options)]
+    if not sources:
+        sys.exit("run.py: no test of such a name runs over a network")
     if not build.ninja_file.exists():
         sys.exit(f"run.py: {options.build} is not configured; run ./configure.py")
     has_scripts = any(source.suffix in INTERPRETERS for source in sources)
