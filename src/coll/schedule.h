@@ -14,6 +14,7 @@
 #include "core/comm.h"
 #include "op/op.h"
 #include "progress/engine.h"
+#include "transports/net/hold.h"
 
 #include <assert.h>
 #include <mpi.h>
@@ -172,6 +173,7 @@ WEFT_INLINE void *weft_schedule_scratch(struct weft_schedule *schedule, size_t b
 WEFT_INLINE int weft_schedule_end(struct weft_schedule *schedule)
 {
     weft_schedule_fence(schedule);
+    weft_holds_release_own();
     weft_workspace_release(&schedule->workspace);
     return schedule->error;
 }

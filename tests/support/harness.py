@@ -36,6 +36,15 @@ class Outcome:
     def sorted_lines(self) -> list[str]:
         return sorted(self.out.splitlines())
 
+    @property
+    def counts(self) -> list[dict[str, int]]:
+        """What each rank's fabrics counted, under WEFT_VERBOSE."""
+        ranks: dict[int, dict[str, int]] = {}
+        for rank, text in re.findall(r"^weft: rank (\d+) counted (.*)", self.err, re.MULTILINE):
+            pairs = re.findall(r"(\d+) ([a-z ]+)", text)
+            ranks.setdefault(int(rank), {}).update({name: int(count) for count, name in pairs})
+        return [ranks[rank] for rank in sorted(ranks)]
+
     def succeeds(self) -> "Outcome":
         """And has no complaint."""
         assert (self.status, self.err) == (0, ""), self

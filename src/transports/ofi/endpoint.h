@@ -53,6 +53,10 @@ struct weft_ofi_endpoint {
     struct weft_link *regions;
     struct weft_ofi_slab *slabs;
     struct weft_link *pipes, *blocked_pipes;
+
+    struct weft_ofi_counts {
+        uint64_t packets, writes, dropped;
+    } counts;
 };
 
 /* NULL if it cannot, with the reason in `why`. */

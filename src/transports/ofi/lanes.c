@@ -66,7 +66,9 @@ static void take_note(struct weft_port_task *task, struct weft_port *port)
         tell_peer(route, WEFT_FRAME_REPLY, is_known ? endpoint->address : NULL);
     if (is_known && route->state == WEFT_ROUTE_CONNECTING)
         weft_route_open(route);
-    else if (!is_known)
+    else if (is_known)
+        weft_ofi_flush(route); /* the peer may have been quicker, and be owed a PONG */
+    else
         weft_route_refuse(route);
     free(note);
 }

@@ -5,7 +5,9 @@
 #include "transports/ofi/interface.h"
 #include "transports/ofi/lanes.h"
 #include "util/fatal.h"
+#include "util/settings.h"
 
+#include <inttypes.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 
@@ -42,13 +44,15 @@ static void complete(struct weft_port *port, void *context, size_t bytes, const 
         weft_ofi_pipe_complete(operation, failure);
         return;
     }
+    struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
     const struct weft_frame *frame = (const struct weft_frame *)operation->bytes;
     if (!failure && weft_frame_is_genuine(frame, bytes, weft_ofi.secret)) {
         struct weft_ofi_pipe *pipe =
             weft_ofi_pipe(weft_route_to(frame->process, weft_port_number(port)));
         weft_frame_sort(&pipe->sorter, frame, bytes, take_frame, pipe);
+    } else {
+        endpoint->counts.dropped++;
     }
-    struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
     weft_chain_append(&endpoint->unposted_receives, &operation->link);
 }
 
@@ -182,8 +186,29 @@ static void halt(void)
     for_each_endpoint(weft_ofi_endpoint_halt);
 }
 
+static void report_counts(void)
+{
+    struct weft_ofi_counts total = {0};
+    int ports = 0;
+    for (int port = 0; port < WEFT_PORTS; port++) {
+        const struct weft_ofi_endpoint *endpoint = weft_port_queues(&weft_ofi.network->ports[port]);
+        if (!endpoint)
+            continue;
+        ports++;
+        total.packets += endpoint->counts.packets;
+        total.writes += endpoint->counts.writes;
+        total.dropped += endpoint->counts.dropped;
+    }
+    dprintf(STDERR_FILENO,
+            "weft: rank %d counted %d endpoints, %" PRIu64 " packets, %" PRIu64 " writes, %" PRIu64
+            " dropped\n",
+            weft_job.rank, ports, total.packets, total.writes, total.dropped);
+}
+
 static void stop(void)
 {
+    if (weft_settings.verbose)
+        report_counts();
     for_each_endpoint(weft_ofi_pipes_free);
     for_each_endpoint(weft_ofi_endpoint_close);
     close_shared();

@@ -214,6 +214,7 @@ void weft_ofi_send(struct weft_route *route, size_t bytes, bool urgent,
     struct weft_ofi_pipe *pipe = route->connection;
     enqueue_frame(pipe, use_reserved(pipe, receipt), WEFT_FRAME_PACKET, 0, bytes);
     pipe->frames_to_settle = pipe->frames;
+    pipe->endpoint->counts.packets++;
 }
 
 static void enqueue_write(struct weft_ofi_pipe *pipe, const struct iovec runs[], size_t count,
@@ -222,6 +223,7 @@ static void enqueue_write(struct weft_ofi_pipe *pipe, const struct iovec runs[],
     struct weft_ofi_operation *operation = use_reserved(pipe, NULL);
     operation->kind = WEFT_OFI_WRITE;
     operation->run_count = count;
+    pipe->endpoint->counts.writes++;
     operation->target = (struct fi_rma_iov){.addr = target.address, .key = target.key};
     for (size_t index = 0; index < count; index++) {
         operation->runs[index] = runs[index];
@@ -264,17 +266,26 @@ bool weft_ofi_settle(struct weft_route *route)
     return pipe->pongs_awaited == 0 && pipe->operations == 0;
 }
 
-/* A peer that computes may be slow to answer, but only a dead one makes the PING fail. A provider
- * that has connected again without a word may have lost a frame, which the next then shows. */
+/* A provider that has connected again without a word may have lost a frame. */
+static void check_for_gap(struct weft_ofi_pipe *pipe)
+{
+    int64_t now = weft_nanoseconds();
+    if (!pipe->sorter.early || !pipe->gap_from || pipe->missing != pipe->sorter.next) {
+        pipe->gap_from = pipe->sorter.early ? now : 0;
+        pipe->missing = pipe->sorter.next;
+    } else if (now - pipe->gap_from >
+               weft_network_patience(weft_ofi.network, pipe->route->process)) {
+        fail(pipe, "a packet never came");
+    }
+}
+
+/* A peer that computes may be slow to answer, but only a dead one makes the PING fail. */
 void weft_ofi_pipes_check(struct weft_port *port)
 {
     struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
     weft_chain_for_each(link, endpoint->pipes) {
         struct weft_ofi_pipe *pipe = weft_container_of(link, struct weft_ofi_pipe, link);
-        uint64_t gap = pipe->sorter.early ? 1 + pipe->sorter.next : 0;
-        if (gap && gap == pipe->gap_seen)
-            fail(pipe, "a packet never came");
-        pipe->gap_seen = gap;
+        check_for_gap(pipe);
         if (pipe->operations == 0 && pipe->address != FI_ADDR_NOTAVAIL)
             ping(pipe);
     }

@@ -27,7 +27,8 @@ struct weft_ofi_pipe {
     uint64_t pongs_awaited;
 
     struct weft_frame_sorter sorter;
-    uint64_t gap_seen; /* one more than the frame that the last check found missing, or zero */
+    uint64_t missing; /* the frame that later ones have waited for since `gap_from`, if not zero */
+    int64_t gap_from;
 };
 
 /* The route's port has an endpoint. */

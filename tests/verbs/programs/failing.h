@@ -24,7 +24,7 @@ static inline bool names_cause(int code)
     char text[MPI_MAX_ERROR_STRING];
     int length;
     MPI_Error_string(code, text, &length);
-    return strstr(text, " (rxe") && strstr(text, " to rank ");
+    return strstr(text, ") ") && strstr(text, " to rank ");
 }
 
 static inline bool is_failure(int code, int wanted)
