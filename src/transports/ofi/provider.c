@@ -11,8 +11,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The best first. Those after TCP come into use when FI_PROVIDER leaves nothing else: psm3 also
- * offers itself on plain Ethernet, and shm reaches no other node. */
+/* The best first. psm3 also offers itself on plain Ethernet. shm reaches no other node, so it is
+ * used only if FI_PROVIDER names it. */
 static const struct weft_ofi_provider providers[] = {
     {.name = "cxi", .most_endpoints = 4},
     {.name = "efa", .most_endpoints = 4},
@@ -25,6 +25,12 @@ static const struct weft_ofi_provider providers[] = {
     {.name = "psm3", .most_endpoints = 1},
     {.name = "shm", .most_endpoints = 9},
 };
+
+static const char *providers_named(void)
+{
+    const char *names = getenv("FI_PROVIDER");
+    return names ? names : "";
+}
 
 /* Every mode that is offered here is honoured in endpoint.c and pipe.c. */
 static struct fi_info *list_offers(char *why)
@@ -43,7 +49,7 @@ static struct fi_info *list_offers(char *why)
     weft_fi.freeinfo(hints);
     if (error)
         snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider of reliable datagrams and RMA%s%s",
-                 getenv("FI_PROVIDER") ? " among FI_PROVIDER=" : "", getenv("FI_PROVIDER") ?: "");
+                 providers_named()[0] ? " among FI_PROVIDER=" : "", providers_named());
     return error ? NULL : offers;
 }
 
@@ -63,8 +69,9 @@ static bool is_allowed(const struct fi_info *offer, const struct weft_ofi_provid
     const char *wanted = weft_settings.interface;
     if (!is_by(offer, provider) || (strcmp(provider->name, "psm2") == 0 && weft_psm2_is_claimed))
         return false;
-    return !wanted[0] || strcmp(provider->name, "shm") == 0 ||
-           strcmp(offer->domain_attr->name, wanted) == 0 ||
+    if (strcmp(provider->name, "shm") == 0)
+        return strstr(providers_named(), "shm");
+    return !wanted[0] || strcmp(offer->domain_attr->name, wanted) == 0 ||
            (has_ip_address(offer) && weft_interface_has(wanted, offer->src_addr));
 }
 
@@ -155,7 +162,7 @@ static void describe_offer(FILE *out, const struct fi_info *offer,
     if (has_ip_address(offer))
         fprintf(out, " (%s)", weft_ip_text(offer->src_addr).text);
     fprintf(out, ": up to %d endpoints, %zu sends at once%s\n", provider->most_endpoints,
-            offer->tx_attr->size, is_allowed(offer, provider) ? "" : "; not WEFT_INTERFACE");
+            offer->tx_attr->size, is_allowed(offer, provider) ? "" : "; ruled out");
 }
 
 void weft_ofi_survey(FILE *out)
