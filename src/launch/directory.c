@@ -30,6 +30,7 @@ static struct directory {
     } meetings[MOST_MEETINGS];
     struct entry {
         _Alignas(uint64_t) char cards[WEFT_CARDS][WEFT_CARD_BYTES];
+        _Atomic bool published[WEFT_CARDS];
         _Atomic int copies;
     } entries[];
 } * directory;
@@ -106,6 +107,12 @@ const char *weft_directory_statement(enum weft_topic topic)
 void weft_directory_publish(int card, const void *content, size_t bytes)
 {
     memcpy(directory->entries[weft_job.rank].cards[card], content, bytes);
+    atomic_store(&directory->entries[weft_job.rank].published[card], true);
+}
+
+bool weft_directory_has_card(int card, int rank)
+{
+    return atomic_load(&directory->entries[rank].published[card]);
 }
 
 const void *weft_directory_look_up(int card, int rank)

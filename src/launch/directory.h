@@ -8,8 +8,9 @@
 
 enum { WEFT_CARD_BYTES = 320, WEFT_CAUSE_BYTES = 400 };
 
-/* A process has a card for each fabric that it tries, and one that lists its IP addresses. */
-enum { WEFT_MOST_FABRICS = 3, WEFT_IP_CARD = WEFT_MOST_FABRICS, WEFT_CARDS };
+/* A process has a card for each fabric that it tries, one that lists its IP addresses, and one for
+ * WEFT_VERBOSE. */
+enum { WEFT_MOST_FABRICS = 3, WEFT_IP_CARD = WEFT_MOST_FABRICS, WEFT_PROFILE_CARD, WEFT_CARDS };
 
 /* What one process says for all. */
 enum weft_topic {
@@ -40,8 +41,10 @@ uint64_t weft_directory_meet(uint64_t bits);
 bool weft_directory_state(enum weft_topic topic, const char *text);
 const char *weft_directory_statement(enum weft_topic topic);
 
-/* A card says how to reach a process. Others may look it up after the next meeting. */
+/* A card says how to reach a process. Others may look it up after the next meeting, or once they
+ * have seen that it is there. */
 void weft_directory_publish(int card, const void *content, size_t bytes);
+bool weft_directory_has_card(int card, int rank);
 const void *weft_directory_look_up(int card, int rank);
 
 /* A barrier for the end of the job. */
