@@ -53,6 +53,9 @@ class Graph:
         left_out = {home / name for name in missing for home in (SOURCES / "transports", TESTS)}
         return [path for path in sorted(top.glob(pattern)) if left_out.isdisjoint(path.parents)]
 
+    def sources_of(self, layers: tuple[str, ...]) -> list[Path]:
+        return sorted(path for layer in layers for path in self.find(SOURCES / layer, "**/*.c"))
+
     def add_rules(self) -> None:
         ninja = self.ninja
         ninja.variable("builddir", shell([self.folder]))
@@ -109,13 +112,13 @@ class Graph:
         return [*self.link_library("lib/tsan", "link_tsan", objects), openmp]
 
     def add_tools(self) -> list[Path]:
-        shared = [SOURCES / "util" / f"{name}.c" for name in ("fatal", "setting", "settings")]
+        settings = [SOURCES / "util" / f"{name}.c" for name in ("fatal", "setting", "settings")]
         programs = {
-            "mpiexec": sorted((TOOLS / "mpiexec").glob("*.c")),
-            "weft-info": [TOOLS / "weft_info.c"],
+            "mpiexec": (sorted((TOOLS / "mpiexec").glob("*.c")), settings),
+            "weft-info": ([TOOLS / "weft_info.c"], self.sources_of(BELOW_ENGINE)),
         }
         products = []
-        for name, sources in programs.items():
+        for name, (sources, shared) in programs.items():
             products.append(self.folder / "bin" / name)
             inputs = self.objects(sources) + [self.object_of(source) for source in shared]
             self.ninja.build(products[-1:], "link", inputs)
@@ -151,8 +154,8 @@ class Graph:
 
     def add_internal_test(self, source: Path, program: Path) -> None:
         layers = INTERNAL_TESTS[next(filter(source.match, INTERNAL_TESTS))]
-        parts = [path for layer in layers for path in self.find(SOURCES / layer, "**/*.c")]
-        inputs = self.objects([source]) + [self.object_of(path) for path in sorted(parts)]
+        inputs = self.objects([source])
+        inputs += [self.object_of(path) for path in self.sources_of(layers)]
         self.ninja.build([program], "link", inputs, after=["essentials"])
 
     def add_regeneration(self, ninja_file: Path, command: list[str]) -> None:

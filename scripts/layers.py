@@ -11,6 +11,7 @@ LAYERS = "api p2p comm coll op datatype core progress transports cm_udcm layout 
 LOWEST_WITH_MPI_HEADER = "progress"
 # The programs in src/tools are not part of the library, and use little of it.
 HIGHEST_FOR_TOOLS = "launch"
+EXCEPTIONS = {"src/tools/weft_info.c": "transports"}  # the layer that a file counts as
 
 ORDER = LAYERS.split()
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^">]+)')
@@ -23,7 +24,7 @@ def usable_by(layer: str) -> set[str]:
 
 
 def faults(path: Path) -> Iterator[str]:
-    layer = path.parts[1]
+    layer = EXCEPTIONS.get(str(path), path.parts[1])
     if layer not in (*ORDER, "tools"):
         yield f"{path}: src/{layer} has no place among the layers in scripts/layers.py"
         return

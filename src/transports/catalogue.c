@@ -25,3 +25,11 @@ const struct weft_transport_entry weft_transport_catalogue[] = {
 #endif
                              .absence = NEEDS("libfabric-dev")},
 };
+
+bool weft_transport_is_allowed(unsigned transport)
+{
+    for (unsigned index = 0; index < weft_settings.transports.count; index++)
+        if (weft_settings.transports.items[index] == transport)
+            return true;
+    return false;
+}

@@ -1,7 +1,10 @@
 /* The transports that WEFT_TRANSPORTS can name. */
 #pragma once
 
+#include "launch/directory.h"
 #include "transports/net/fabric.h"
+
+enum { WEFT_TRANSPORT_COUNT = 1 + WEFT_MOST_FABRICS };
 
 struct weft_transport_entry {
     const char *name;
@@ -11,4 +14,7 @@ struct weft_transport_entry {
 };
 
 /* By the setting's enumerators. */
-extern const struct weft_transport_entry weft_transport_catalogue[];
+extern const struct weft_transport_entry weft_transport_catalogue[WEFT_TRANSPORT_COUNT];
+
+/* Whether WEFT_TRANSPORTS has it. */
+bool weft_transport_is_allowed(unsigned transport);

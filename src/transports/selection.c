@@ -5,6 +5,7 @@
 #include "launch/directory.h"
 #include "launch/job.h"
 #include "transports/catalogue.h"
+#include "transports/report.h"
 #include "transports/shm/node.h"
 #include "util/fatal.h"
 #include "util/settings.h"
@@ -81,12 +82,8 @@ static _Noreturn void give_up(void)
     weft_fatal("no transport connects all of the job's nodes:%s", text);
 }
 
-bool weft_transports_select(const struct weft_network_host *host)
+static void try_fabrics(struct weft_selection *selection)
 {
-    check_agreement();
-    if (shares_memory(0, weft_job.size - 1))
-        return false;
-    weft_network_start(host);
     const struct weft_transport_entry *with_adapter = NULL;
     for (unsigned index = 0; index < order->count; index++) {
         if (order->items[index] == WEFT_TRANSPORTS_SHM)
@@ -96,12 +93,26 @@ bool weft_transports_select(const struct weft_network_host *host)
         if (try_fabric(entry, &opening)) {
             if (with_adapter && opening.traits.is_tcp)
                 tell_of_fallback(with_adapter);
-            return true;
+            return;
         }
+        selection->shortcomings[order->items[index]] = shortcoming(entry);
         if (opening.saw_adapter && !with_adapter)
             with_adapter = entry;
     }
     give_up();
+}
+
+bool weft_transports_select(const struct weft_network_host *host)
+{
+    check_agreement();
+    struct weft_selection selection = {.shares_memory = shares_memory};
+    bool needs_network = !shares_memory(0, weft_job.size - 1);
+    if (needs_network) {
+        weft_network_start(host);
+        try_fabrics(&selection);
+    }
+    weft_transports_report(&selection);
+    return needs_network;
 }
 
 const struct weft_transport *weft_transport_to(int process)

@@ -5,7 +5,7 @@
 import os
 import re
 
-from harness import FULL, INSTRUMENTED, MPIEXEC, in_guest, main, mpiexec, program
+from harness import FULL, INSTRUMENTED, MPIEXEC, WEFT_INFO, in_guest, main, mpiexec, program
 
 EVERYONE, TRANSFER, STREAM, ABSENT = (
     program(f"tests/verbs/programs/{name}.c")
@@ -84,7 +84,16 @@ def test_a_node_uses_shared_memory_and_the_rest_verbs():
 def test_ranks_on_different_devices_reach_each_other():
     ranks = [("env", f"WEFT_INTERFACE=rxe{number}", STREAM, 2, 2) for number in (0, 1)]
     _, outcome = counted(MPIEXEC, *ranks[0], ":", *ranks[1])
-    assert "rank 1 uses verbs on rxe1:1 (192.0.2.2)" in outcome.err
+    assert "rank 0: rxe0:1 (192.0.2.1)\n" in outcome.err, outcome
+    assert "rank 1: rxe1:1 (192.0.2.2)\n" in outcome.err, outcome
+
+
+def test_weft_info_lists_the_ports_and_says_which_it_would_take():
+    settings = {"WEFT_TRANSPORTS": "shm,verbs", "WEFT_INTERFACE": "rxe1"}
+    shown = in_guest(*locking(2048), WEFT_INFO, **settings).succeeds().out
+    assert "verbs: between nodes\n    Can start, on rxe1:1 (192.0.2.2), and may lock 1024 K" in shown
+    limits = r"MTU \d+, up to [1-9]\d* queue pairs, messages up to [1-9]\d* MiB"
+    assert re.findall(rf"(rxe\d:1) \(\w+\) is active: {limits}", shown) == ["rxe0:1", "rxe1:1"]
 
 
 def test_a_rank_that_computes_still_connects_sends_and_receives():

@@ -4,6 +4,7 @@
 #include "transports/transport.h"
 
 #include <sched.h>
+#include <stdio.h>
 
 extern const struct weft_transport weft_shm_transport;
 
@@ -14,6 +15,9 @@ struct weft_doorway {
     const _Atomic uint64_t *callers;  /* not zero while weft_shm_accept() has something to give */
     const _Atomic uint32_t *fetchers; /* not zero while weft_shm_assist() may have work */
 };
+
+/* As a fabric's `survey`. */
+void weft_shm_survey(FILE *out);
 
 struct weft_doorway weft_shm_start(void);
 void weft_shm_stop(void);

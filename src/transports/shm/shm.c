@@ -5,8 +5,6 @@
 #include "launch/job.h"
 #include "util/fatal.h"
 
-enum { MOST_PROCESSES = 8192 };
-
 _Static_assert(sizeof(struct weft_mailbox) <= WEFT_PAGE, "a mailbox has one page");
 _Static_assert(WEFT_LANES * sizeof(struct weft_tally) <= WEFT_PAGE, "so have a pair's tallies");
 
@@ -75,9 +73,9 @@ const cpu_set_t *weft_shm_binding(int process)
 struct weft_doorway weft_shm_start(void)
 {
     uint64_t size = (uint64_t)weft_job.size;
-    if (size > MOST_PROCESSES)
+    if (size > WEFT_SHM_MOST_PROCESSES)
         weft_fatal("%d ranks on one node are more than the limit of %d", weft_job.size,
-                   MOST_PROCESSES);
+                   WEFT_SHM_MOST_PROCESSES);
     weft_arena_open(weft_job.shared_file, weft_directory_bytes(), (size + size * size) * WEFT_PAGE);
     weft_single_copy_start();
     struct weft_mailbox *mailbox = weft_shm_mailbox(weft_job.rank);

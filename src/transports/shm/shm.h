@@ -6,6 +6,8 @@
 
 #include <sys/types.h>
 
+enum { WEFT_SHM_MOST_PROCESSES = 8192 };
+
 /* A fetch that the process being read may help with; see single_copy.c. */
 struct weft_shared_copy {
     _Alignas(2 * WEFT_CACHE_LINE) _Atomic bool taken;

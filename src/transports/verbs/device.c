@@ -46,7 +46,8 @@ static void note_defect(struct weft_verbs_port *port, const char *what, int erro
     snprintf(port->defect, sizeof port->defect, "%s (%s)", what, strerror(error));
 }
 
-static void survey_port(struct weft_verbs_port *port, struct ibv_context *context)
+static void survey_port(struct weft_verbs_port *port, struct ibv_context *context,
+                        const struct ibv_device_attr *limits)
 {
     struct ibv_port_attr attributes;
     int error = query_port(context, port->number, &attributes);
@@ -55,6 +56,9 @@ static void survey_port(struct weft_verbs_port *port, struct ibv_context *contex
         return;
     }
     port->state = attributes.state;
+    port->mtu_bytes = 256 << attributes.active_mtu >> IBV_MTU_256;
+    port->most_queue_pairs = limits->max_qp;
+    port->largest_message = attributes.max_msg_sz;
     /* An InfiniBand port's own GID is its first. A RoCE port's table may have gaps. */
     size_t slots = is_roce(&attributes) ? weft_min(attributes.gid_tbl_len, MOST_ADDRESSES) : 1;
     for (size_t index = 0; index < slots; index++) {
@@ -91,7 +95,7 @@ static void survey_device(struct weft_verbs_ports *table, struct ibv_device *dev
         strcpy(add_port(table, device, 0)->defect, "has no shared receive queues");
     else
         for (int number = 1; number <= attributes.phys_port_cnt; number++)
-            survey_port(add_port(table, device, (uint8_t)number), context);
+            survey_port(add_port(table, device, (uint8_t)number), context, &attributes);
     weft_ibv.close_device(context);
 }
 
@@ -100,6 +104,20 @@ static void free_table(struct weft_verbs_ports *table)
     for (size_t i = 0; i < table->count; i++)
         free(table->ports[i].addresses);
     free(table->ports);
+}
+
+void weft_verbs_devices_print(FILE *out)
+{
+    int count = 0;
+    struct ibv_device **list = weft_ibv_load() ? NULL : weft_ibv.get_device_list(&count);
+    if (!list)
+        return;
+    struct weft_verbs_ports table = {0};
+    for (int i = 0; i < count; i++)
+        survey_device(&table, list[i]);
+    weft_verbs_ports_print(&table, out);
+    free_table(&table);
+    weft_ibv.free_device_list(list);
 }
 
 /* `context` points to the topology, which the first call loads. */

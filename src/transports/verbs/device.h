@@ -3,6 +3,8 @@
 
 #include "transports/verbs/library.h"
 
+#include <stdio.h>
+
 /* What a peer needs to reach a port. */
 struct weft_verbs_location {
     union ibv_gid gid;
@@ -24,6 +26,9 @@ struct weft_verbs_device {
  * to this process's CPUs. If it cannot, it writes the reason, as words for the user, into `why`. */
 bool weft_verbs_device_open(struct weft_verbs_device *device, char *why, size_t why_bytes);
 void weft_verbs_device_close(struct weft_verbs_device *device);
+
+/* A line for each port of this machine, if rdma-core can list them. */
+void weft_verbs_devices_print(FILE *out);
 
 /* For an address handle, or for a queue pair's path. */
 struct ibv_ah_attr weft_verbs_path(const struct weft_verbs_device *device,

@@ -68,7 +68,7 @@ static bool is_better(const struct weft_verbs_ports *table, struct weft_verbs_ch
                table->distance(other.port->device, table->context);
 }
 
-/* ---- Saying why there is no port ---- */
+/* ---- Describing ports ---- */
 
 WEFT_PRINTF(3) static void append(char *text, size_t bytes, const char *format, ...)
 {
@@ -94,6 +94,28 @@ static const char *condition_of(const struct weft_verbs_port *port)
     }
 }
 
+static void append_port(char *text, size_t bytes, const struct weft_verbs_port *port)
+{
+    const struct weft_verbs_address *address = best_address(port, "");
+    append(text, bytes, "%s", name_of(port).text);
+    if (address && address->interface[0])
+        append(text, bytes, " (%s)", address->interface);
+    append(text, bytes, " %s", condition_of(port));
+}
+
+void weft_verbs_ports_print(const struct weft_verbs_ports *table, FILE *out)
+{
+    for (size_t i = 0; i < table->count; i++) {
+        const struct weft_verbs_port *port = &table->ports[i];
+        char line[320] = "";
+        append_port(line, sizeof line, port);
+        if (!port->defect[0])
+            append(line, sizeof line, ": MTU %d, up to %d queue pairs, messages up to %u MiB",
+                   port->mtu_bytes, port->most_queue_pairs, port->largest_message >> 20);
+        fprintf(out, "    %s\n", line);
+    }
+}
+
 static void explain(const struct weft_verbs_ports *table, const char *wanted, char *why,
                     size_t bytes)
 {
@@ -104,12 +126,8 @@ static void explain(const struct weft_verbs_ports *table, const char *wanted, ch
     if (table->count == 0)
         append(why, bytes, ": this machine has no RDMA device");
     for (size_t i = 0; i < table->count; i++) {
-        const struct weft_verbs_port *port = &table->ports[i];
-        const struct weft_verbs_address *address = best_address(port, "");
-        append(why, bytes, "%s %s", i ? "," : ":", name_of(port).text);
-        if (address && address->interface[0])
-            append(why, bytes, " (%s)", address->interface);
-        append(why, bytes, " %s", condition_of(port));
+        append(why, bytes, i ? ", " : ": ");
+        append_port(why, bytes, &table->ports[i]);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <infiniband/verbs.h>
 #include <net/if.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 struct weft_verbs_address {
     union ibv_gid gid;
@@ -19,6 +20,8 @@ struct weft_verbs_port {
     enum ibv_port_state state;
     struct weft_verbs_address *addresses;
     size_t address_count;
+    int mtu_bytes, most_queue_pairs; /* zero with a defect */
+    uint32_t largest_message;
 };
 
 struct weft_verbs_ports {
@@ -40,6 +43,9 @@ struct weft_verbs_choice {
  */
 struct weft_verbs_choice weft_verbs_choose(const struct weft_verbs_ports *table, const char *wanted,
                                            char *why, size_t why_bytes);
+
+/* A line for each port, with its limits. */
+void weft_verbs_ports_print(const struct weft_verbs_ports *table, FILE *out);
 
 /* The four bytes of the IPv4 address that a GID stands for, or NULL. */
 const uint8_t *weft_verbs_ipv4(const union ibv_gid *gid);

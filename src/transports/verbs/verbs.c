@@ -11,6 +11,7 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/resource.h>
 
 /* Below this, to copy is cheaper than to register. */
 enum { LEAST_EXPOSED = 128 << 10 };
@@ -93,6 +94,24 @@ static void arm(struct weft_port *port, bool urgent_only)
                    strerror(error));
 }
 
+static void survey(FILE *out)
+{
+    const struct weft_verbs_device *device = &weft_adapter.device;
+    char why[WEFT_WHY_BYTES];
+    if (weft_adapter_open(why)) {
+        fprintf(out, "    Can start, on %s (%s)", device->name,
+                weft_verbs_location_text(&device->location).text);
+        if (weft_adapter.budget < RLIM_INFINITY / 2)
+            fprintf(out, ", and may lock %zu KiB, which is half of ulimit -l",
+                    weft_adapter.budget >> 10);
+        fputs(".\n", out);
+        weft_adapter_close();
+    } else {
+        fprintf(out, "    Cannot start: %s.\n", why);
+    }
+    weft_verbs_devices_print(out);
+}
+
 /* InfiniBand reaches one subnet. RoCE is routed. */
 static uint32_t reach_of(const struct weft_verbs_location *location)
 {
@@ -124,9 +143,6 @@ static bool start(struct weft_network *network, struct weft_opening *opening)
     snprintf(opening->card.location, sizeof opening->card.location, "%s",
              weft_verbs_location_text(&device->location).text);
     memcpy(opening->card.address, &card, sizeof card);
-    if (weft_settings.verbose)
-        dprintf(STDERR_FILENO, "weft: rank %d uses verbs on %s (%s)\n", weft_job.rank, device->name,
-                opening->card.location);
     opening->traits = (struct weft_fabric_traits){
         .most_runs = weft_min((size_t)device->attributes.max_sge, WEFT_MOST_RUNS),
         .least_exposed = LEAST_EXPOSED,
@@ -168,6 +184,7 @@ static void stop(void)
 }
 
 const struct weft_fabric weft_verbs_fabric = {
+    .survey = survey,
     .start = start,
     .stop = stop,
     .halt = weft_switchboard_stop, /* which destroys every connection */
