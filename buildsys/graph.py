@@ -27,8 +27,10 @@ BELOW_ENGINE = ("transports", "cm_udcm", "layout", "launch", "util")
 INTERNAL_TESTS = {
     "tests/tsan/*.c": BELOW_ENGINE,
     "tests/*/unit_*.c": BELOW_ENGINE,
+    "tests/conformance/*.c": BELOW_ENGINE,
     "tests/cm/*.c": ("cm_udcm", "util"),
 }
+FURTHER_SOURCES = {TESTS / "conformance/example.c": [Path("examples/fabric/unix_sockets.c")]}
 
 
 class Graph:
@@ -154,7 +156,7 @@ class Graph:
 
     def add_internal_test(self, source: Path, program: Path) -> None:
         layers = INTERNAL_TESTS[next(filter(source.match, INTERNAL_TESTS))]
-        inputs = self.objects([source])
+        inputs = self.objects([source, *FURTHER_SOURCES.get(source, [])])
         inputs += [self.object_of(path) for path in self.sources_of(layers)]
         self.ninja.build([program], "link", inputs, after=["essentials"])
 
