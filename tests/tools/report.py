@@ -44,7 +44,8 @@ def rank_with(*variables):
 def test_weft_info_gives_a_verdict_on_each_transport_in_order():
     shown = sections(WEFT_INTERFACE="lo")
     assert list(shown) == ["shm", "psm2", "verbs", "ofi"]
-    assert all(re.search(r"\n    Can(not start: \w| start)", text) for text in shown.values()), shown
+    for text in shown.values():
+        assert re.search(r"\n    Can(not start: \w| start)", text), shown
     assert "up to 8192 ranks" in shown["shm"]
     assert shown["ofi"].startswith("between nodes, unless psm2 or verbs connects them\n")
     assert "Cannot start" in shown["verbs"]  # no port is called lo

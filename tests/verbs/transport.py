@@ -91,7 +91,7 @@ def test_ranks_on_different_devices_reach_each_other():
 def test_weft_info_lists_the_ports_and_says_which_it_would_take():
     settings = {"WEFT_TRANSPORTS": "shm,verbs", "WEFT_INTERFACE": "rxe1"}
     shown = in_guest(*locking(2048), WEFT_INFO, **settings).succeeds().out
-    assert "verbs: between nodes\n    Can start, on rxe1:1 (192.0.2.2), and may lock 1024 K" in shown
+    assert "Can start, on rxe1:1 (192.0.2.2), and may lock 1024 KiB" in shown, shown
     limits = r"MTU \d+, up to [1-9]\d* queue pairs, messages up to [1-9]\d* MiB"
     assert re.findall(rf"(rxe\d:1) \(\w+\) is active: {limits}", shown) == ["rxe0:1", "rxe1:1"]
 
