@@ -8,6 +8,7 @@ from harness import ROOT, main
 skip_unless_usual_build()
 
 SOURCES = "tests/ofi/programs/fuzz_frames.c", "src/transports/ofi/frame.c"
+NET = "src/transports/net/packet_form.c", "src/transports/net/sorter.c"
 HELPED = 7
 PACKET, PING = 0, 1
 
@@ -20,7 +21,7 @@ def frame(number, kind, body=b""):
 def test_no_frame_does_harm():
     records = struct.pack("=iBBHQ", 1, 0, 0, 0, 0) + struct.pack("=I28x", 32 << 8 | 1) * 2
     first = frame(2, PING) + frame(1, PACKET, records) + frame(0, PING)
-    fuzz([ROOT / name for name in (*SOURCES, "src/transports/net/packet_form.c")], first, 1200)
+    fuzz([ROOT / name for name in (*SOURCES, *NET)], first, 1200)
 
 
 main()

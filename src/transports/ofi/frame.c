@@ -1,9 +1,6 @@
 #include "transports/ofi/frame.h"
 
 #include "launch/job.h"
-#include "util/fatal.h"
-
-#include <stdlib.h>
 
 bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret)
 {
@@ -26,63 +23,4 @@ bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_
     default:
         return false;
     }
-}
-
-struct early {
-    struct weft_link link;
-    uint64_t number;
-    size_t bytes;
-    _Alignas(uint64_t) char frame[];
-};
-
-static struct early *early_at(struct weft_link *link)
-{
-    return weft_container_of(link, struct early, link);
-}
-
-/* It most often goes last, so the search starts there. */
-static void keep(struct weft_frame_sorter *sorter, const struct weft_frame *frame, size_t bytes)
-{
-    struct early *copy = weft_allocate(sizeof *copy + bytes);
-    *copy = (struct early){.number = frame->number, .bytes = bytes};
-    memcpy(copy->frame, frame, bytes);
-    bool is_first = !sorter->early || copy->number < early_at(sorter->early)->number;
-    struct weft_link *successor = sorter->early;
-    while (!is_first && early_at(successor->previous)->number > copy->number)
-        successor = successor->previous;
-    weft_chain_append(&successor, &copy->link);
-    if (is_first)
-        sorter->early = &copy->link;
-}
-
-static struct early *pop_early(struct weft_frame_sorter *sorter)
-{
-    struct early *copy = early_at(sorter->early);
-    weft_chain_remove(&sorter->early, &copy->link);
-    return copy;
-}
-
-void weft_frame_sort(struct weft_frame_sorter *sorter, const struct weft_frame *frame, size_t bytes,
-                     weft_frame_taker *take, void *context)
-{
-    if (frame->number > sorter->next)
-        keep(sorter, frame, bytes);
-    if (frame->number != sorter->next)
-        return;
-    sorter->next++;
-    take(context, frame, bytes);
-    while (sorter->early && early_at(sorter->early)->number <= sorter->next) {
-        struct early *copy = pop_early(sorter);
-        if (copy->number == sorter->next) {
-            sorter->next++;
-            take(context, (const struct weft_frame *)copy->frame, copy->bytes);
-        }
-        free(copy);
-    }
-}
-
-void weft_frame_sorter_clear(struct weft_frame_sorter *sorter)
-{
-    while (sorter->early)
-        free(pop_early(sorter));
 }

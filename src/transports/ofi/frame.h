@@ -27,16 +27,3 @@ enum { WEFT_FRAME_BYTES = sizeof(struct weft_frame) + WEFT_PACKET_BYTES };
 
 /* Whether these bytes are a frame of this job's. It reads nothing beyond them. */
 bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret);
-
-/* Puts the frames of one pipe back in order. */
-struct weft_frame_sorter {
-    uint64_t next;
-    struct weft_link *early; /* copies, in order */
-};
-
-typedef void weft_frame_taker(void *context, const struct weft_frame *frame, size_t bytes);
-
-/* Calls `take` for each frame that this one makes due. */
-void weft_frame_sort(struct weft_frame_sorter *sorter, const struct weft_frame *frame, size_t bytes,
-                     weft_frame_taker *take, void *context);
-void weft_frame_sorter_clear(struct weft_frame_sorter *sorter);

@@ -16,9 +16,10 @@ enum { LEAST_PINNED = 128 << 10 };
 
 #define RETRY_INTERVAL WEFT_MILLISECOND
 
-static void take_frame(void *context, const struct weft_frame *frame, size_t bytes)
+static void take_frame(void *context, const void *message, size_t bytes)
 {
     struct weft_ofi_pipe *pipe = context;
+    const struct weft_frame *frame = message;
     switch (frame->kind) {
     case WEFT_FRAME_PACKET:
         weft_packet_receive(pipe->route->port, (const struct weft_packet *)frame->body,
@@ -49,7 +50,7 @@ static void complete(struct weft_port *port, void *context, size_t bytes, const 
     if (!failure && weft_frame_is_genuine(frame, bytes, weft_ofi.secret)) {
         struct weft_ofi_pipe *pipe =
             weft_ofi_pipe(weft_route_to(frame->process, weft_port_number(port)));
-        weft_frame_sort(&pipe->sorter, frame, bytes, take_frame, pipe);
+        weft_sorter_add(&pipe->sorter, frame->number, frame, bytes, take_frame, pipe);
     } else {
         endpoint->counts.dropped++;
     }

@@ -28,7 +28,7 @@ void weft_ofi_pipes_free(struct weft_ofi_endpoint *endpoint)
 {
     weft_chain_for_each(link, endpoint->pipes) {
         struct weft_ofi_pipe *pipe = weft_container_of(link, struct weft_ofi_pipe, link);
-        weft_frame_sorter_clear(&pipe->sorter);
+        weft_sorter_clear(&pipe->sorter);
         free(pipe);
     }
 }

@@ -5,6 +5,7 @@
  * order, so a send stays in the queue until the writes before it have been delivered. */
 #pragma once
 
+#include "transports/net/sorter.h"
 #include "transports/ofi/endpoint.h"
 
 struct weft_ofi_pipe {
@@ -26,7 +27,7 @@ struct weft_ofi_pipe {
     uint64_t frames_to_settle; /* those up to the last that carried something */
     uint64_t pongs_awaited;
 
-    struct weft_frame_sorter sorter;
+    struct weft_sorter sorter;
     uint64_t missing; /* the frame that later ones have waited for since `gap_from`, if not zero */
     int64_t gap_from;
 };

@@ -1,6 +1,7 @@
 /* An input is a run of frames, each after a byte of choices and two of length. */
 #include "launch/job.h"
 #include "transports/net/link.h"
+#include "transports/net/sorter.h"
 #include "transports/ofi/frame.h"
 
 #include <stdio.h>
@@ -34,9 +35,10 @@ static void check_records(const struct weft_packet *packet, size_t bytes)
     with_records++;
 }
 
-static void take(void *context, const struct weft_frame *frame, size_t bytes)
+static void take(void *context, const void *message, size_t bytes)
 {
     uint64_t *next = context;
+    const struct weft_frame *frame = message;
     CHECK(frame->secret == SECRET && frame->number == (*next)++);
     CHECK(frame->process == 1 || frame->process == 2);
     const struct weft_packet *packet = (const struct weft_packet *)frame->body;
@@ -62,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t left)
     static bool started;
     if (!started)
         started = atexit(report) == 0;
-    struct weft_frame_sorter sorter = {0};
+    struct weft_sorter sorter = {0};
     uint64_t next = 0, seen = 0;
     while (left >= 3) {
         size_t bytes = weft_min((size_t)(input[1] | input[2] << 8), left - 3);
@@ -72,7 +74,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t left)
             CHECK(input[0] & WITH_SECRET);
             seen |= frame->number < 64 ? UINT64_C(1) << frame->number : 0;
             sorted += frame->number > next;
-            weft_frame_sort(&sorter, frame, bytes, take, &next);
+            weft_sorter_add(&sorter, frame->number, frame, bytes, take, &next);
             CHECK(next >= 64 || !(seen >> next & 1));
         } else {
             dropped++;
@@ -81,6 +83,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t left)
         input += 3 + bytes;
         left -= 3 + bytes;
     }
-    weft_frame_sorter_clear(&sorter);
+    weft_sorter_clear(&sorter);
     return 0;
 }
