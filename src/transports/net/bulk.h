@@ -3,6 +3,7 @@
  * The fetcher asks for a piece, and names a target if it can expose one: the receive buffer, or a
  * staging area if that has gaps. The supplier writes to the target, straight from the send buffer
  * or else through packed copies; with no target, it sends the bytes in packets. Then it sends DONE.
+ * Where a target takes only one whole write, a piece with gaps at either end goes in packets.
  * Pieces are served in the order in which they were asked for, so no packet needs to name one.
  *
  * A buffer is exposed only while its piece is under way, when the program may not unmap it. So no

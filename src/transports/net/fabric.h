@@ -54,6 +54,7 @@ struct weft_fabric_traits {
     int descriptor;        /* readable after an armed event; -1 if the fabric cannot wake anybody */
     bool tells_urgent;     /* it can be armed for urgent packets alone */
     bool wants_coalescing; /* a packet costs far more than a record */
+    bool writes_whole;     /* a region that is exposed takes one write of all its bytes, or none */
     bool is_tcp;
 };
 

@@ -73,7 +73,8 @@ void weft_fetchers_stop(struct weft_network *network)
 static struct weft_region find_target(struct weft_network *network, struct piece *piece)
 {
     const struct weft_buffer *buffer = piece->fetch->terms.destination;
-    if (!network->fabric->expose || piece->bytes < network->traits.least_exposed)
+    if (!network->fabric->expose || piece->bytes < network->traits.least_exposed ||
+        (buffer->layout && network->traits.writes_whole))
         return (struct weft_region){0};
     if (buffer->layout) {
         piece->staging = take_staging(network);

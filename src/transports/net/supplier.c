@@ -31,13 +31,13 @@ static const struct weft_buffer *buffer_of(const struct order *order)
     return (const struct weft_buffer *)(uintptr_t)order->ask.place;
 }
 
-static void plan(struct order *order)
+static void plan(struct order *order, bool writes_whole)
 {
-    const struct weft_ask *ask = &order->ask;
+    struct weft_ask *ask = &order->ask;
     order->planned = true;
     if (!ask->has_target)
         return;
-    size_t most = buffer_of(order)->layout ? ask->bytes / LEAST_RUN_BYTES + 2 : 1;
+    size_t most = buffer_of(order)->layout && !writes_whole ? ask->bytes / LEAST_RUN_BYTES + 2 : 1;
     struct iovec *runs = order->runs = order->all_runs = weft_allocate(most * sizeof *runs);
     size_t count = weft_buffer_list_runs(buffer_of(order), ask->offset, ask->bytes, runs, most);
     uintptr_t start = UINTPTR_MAX, end = 0;
@@ -47,6 +47,7 @@ static void plan(struct order *order)
     }
     if (count > 0 && end - start <= ask->bytes * MOST_SPAN_PER_BYTE)
         order->region = order->fabric->expose((void *)start, end - start, false);
+    ask->has_target = order->region.handle || !writes_whole;
 }
 
 static struct weft_target next_target(const struct order *order)
@@ -109,7 +110,7 @@ static bool send_orders(struct weft_source *source, struct weft_route *route)
     while (supplier->orders) {
         struct order *order = weft_container_of(supplier->orders, struct order, link);
         if (!order->planned)
-            plan(order);
+            plan(order, route->port->network->traits.writes_whole);
         while (order->sent < order->ask.bytes)
             if (!send_some(order, route))
                 return false;
