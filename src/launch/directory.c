@@ -76,16 +76,24 @@ bool weft_directory_agree(uint64_t value)
     return first_proposal(&directory->agreed, value) == value;
 }
 
-uint64_t weft_directory_meet(uint64_t bits)
+uint64_t weft_directory_meet_serving(uint64_t bits, void (*serve)(void))
 {
     static int met;
     assert(met < MOST_MEETINGS);
     struct meeting *meeting = &directory->meetings[met++];
     atomic_fetch_or(&meeting->bits, bits);
     atomic_fetch_add(&meeting->arrived, 1);
-    while (atomic_load(&meeting->arrived) < weft_job.size)
+    while (atomic_load(&meeting->arrived) < weft_job.size) {
+        if (serve)
+            serve();
         usleep(NAP_MICROSECONDS);
+    }
     return atomic_load(&meeting->bits);
+}
+
+uint64_t weft_directory_meet(uint64_t bits)
+{
+    return weft_directory_meet_serving(bits, NULL);
 }
 
 bool weft_directory_state(enum weft_topic topic, const char *text)

@@ -1,5 +1,5 @@
 /* What the processes of a job tell each other before, and after, they can send messages. Only
- * weft_directory_meet() waits for another process. */
+ * a meeting waits for another process. */
 #pragma once
 
 #include <stdbool.h>
@@ -35,6 +35,9 @@ bool weft_directory_agree(uint64_t value);
 
 /* A barrier for the start of the job. Returns the bits that any process gave. */
 uint64_t weft_directory_meet(uint64_t bits);
+
+/* The same, for a process that the others may need until they arrive. It calls `serve` meanwhile. */
+uint64_t weft_directory_meet_serving(uint64_t bits, void (*serve)(void));
 
 /* The job keeps the first text that any process gives for a topic, and that call returns true.
  * The statement is NULL until then. */
