@@ -50,6 +50,11 @@ FABRICS = {
         "rdma-core", "libibverbs-dev", "#include <infiniband/verbs.h>\nstruct ibv_gid_entry e[1];"
     ),
     "ofi": Fabric("libfabric", "libfabric-dev", "#include <rdma/fabric.h>\nstruct fi_context2 c;"),
+    "psm2": Fabric(
+        "libpsm2",
+        "libpsm2-dev (x86-64 only)",
+        "#ifdef __x86_64__\n#include <psm2.h>\n#endif\npsm2_info_query_arg_t a;",
+    ),
 }
 
 
