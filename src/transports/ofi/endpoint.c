@@ -165,13 +165,31 @@ static void close_handle(struct fid *handle)
         fi_close(handle);
 }
 
+/* The TCP providers of libfabric 1 do nothing in fi_trywait(), so their descriptor would stay
+ * readable. A wait on a set does what that should. */
+static bool needs_wait_set(void)
+{
+    return weft_ofi.provider->is_one_stream && FI_MAJOR(weft_fi.version()) == 1;
+}
+
+bool weft_ofi_endpoint_may_sleep(struct weft_ofi_endpoint *endpoint)
+{
+    if (endpoint->wait_set)
+        return fi_wait(endpoint->wait_set, 0) == -FI_ETIMEDOUT;
+    return fi_trywait(endpoint->fabric, &(struct fid *){&endpoint->completions->fid}, 1) == 0;
+}
+
 /* The first endpoint finds out whether the provider can wake a sleeper. */
 static int open_completions(struct weft_ofi_endpoint *endpoint)
 {
     struct fi_cq_attr attributes = {.size = 2 * (size_t)(MOST_RECEIVES + MOST_SENDS),
                                     .format = FI_CQ_FORMAT_MSG};
     if (weft_ofi.events >= 0) {
-        attributes.wait_obj = FI_WAIT_FD;
+        if (needs_wait_set())
+            fi_wait_open(endpoint->fabric, &(struct fi_wait_attr){.wait_obj = FI_WAIT_FD},
+                         &endpoint->wait_set);
+        attributes.wait_set = endpoint->wait_set;
+        attributes.wait_obj = endpoint->wait_set ? FI_WAIT_SET : FI_WAIT_FD;
         int error = fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, NULL);
         if (error)
             endpoint->completions = NULL;
@@ -255,6 +273,7 @@ void weft_ofi_endpoint_close(struct weft_ofi_endpoint *endpoint)
 {
     weft_ofi_endpoint_halt(endpoint);
     close_handle((struct fid *)endpoint->completions);
+    close_handle((struct fid *)endpoint->wait_set);
     close_handle((struct fid *)endpoint->addresses);
     close_handle((struct fid *)endpoint->domain);
     close_handle((struct fid *)endpoint->fabric);

@@ -43,6 +43,7 @@ struct weft_ofi_endpoint {
     struct fid_domain *domain;
     struct fid_av *addresses;
     struct fid_cq *completions;
+    struct fid_wait *wait_set; /* or NULL */
     struct fid_ep *endpoint;
     char address[WEFT_ADDRESS_BYTES];
     _Atomic bool armed;
@@ -65,6 +66,9 @@ struct weft_ofi_endpoint *weft_ofi_endpoint_open(char *why, size_t why_bytes);
 /* The provider touches no memory of Weft's or the program's after this. It may be called again. */
 void weft_ofi_endpoint_halt(struct weft_ofi_endpoint *endpoint);
 void weft_ofi_endpoint_close(struct weft_ofi_endpoint *endpoint);
+
+/* If so, its descriptor tells of all that follows this call. */
+bool weft_ofi_endpoint_may_sleep(struct weft_ofi_endpoint *endpoint);
 
 struct weft_ofi_operation *weft_ofi_operation_take(struct weft_ofi_endpoint *endpoint);
 

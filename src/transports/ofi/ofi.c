@@ -87,10 +87,10 @@ static int poll_port(struct weft_port *port)
     weft_ofi_post_receives(endpoint);
     weft_ofi_pipes_retry(endpoint);
 
-    /* Relaxed: entering the port orders it. The descriptor tells only of what follows this call. */
+    /* Relaxed: entering the port orders it. */
     if (atomic_load_explicit(&endpoint->armed, memory_order_relaxed) &&
         atomic_exchange_explicit(&endpoint->armed, false, memory_order_relaxed) &&
-        fi_trywait(endpoint->fabric, &(struct fid *){&endpoint->completions->fid}, 1) != 0)
+        !weft_ofi_endpoint_may_sleep(endpoint))
         weft_network_call(UINT64_MAX);
     return (int)count;
 }
