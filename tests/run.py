@@ -38,11 +38,11 @@ WITHOUT_CARD = str(TESTS / "support/psm2-nohw.sh")
 SHOWN_LINES = 40
 PROGRESS_MODES = [f"WEFT_PROGRESS={mode}" for mode in ("cooperative", "dedicated", "manual")]
 
-# These replace the caller's, so that no suppression applies, and a report ends the run at once.
+# These replace the caller's, so that none of Weft's reports is suppressed, and each ends the run.
 SANITIZER_OPTIONS = {
     "TSAN_OPTIONS": "halt_on_error=1",
     "ASAN_OPTIONS": "detect_leaks=1:detect_stack_use_after_return=1",
-    "LSAN_OPTIONS": "",
+    "LSAN_OPTIONS": f"suppressions='{TESTS}/support/leaks.supp':print_suppressions=0",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }
 
