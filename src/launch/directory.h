@@ -36,7 +36,7 @@ bool weft_directory_agree(uint64_t value);
 /* A barrier for the start of the job. Returns the bits that any process gave. */
 uint64_t weft_directory_meet(uint64_t bits);
 
-/* The same, for a process that the others may need until they arrive. It calls `serve` meanwhile. */
+/* The same, for a process that the others may need until they arrive: it keeps calling `serve`. */
 uint64_t weft_directory_meet_serving(uint64_t bits, void (*serve)(void));
 
 /* The job keeps the first text that any process gives for a topic, and that call returns true.

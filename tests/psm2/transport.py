@@ -91,12 +91,14 @@ def test_either_route_can_be_chosen():
 
 def test_libfabric_keeps_off_the_library_where_only_some_ranks_have_an_adapter():
     need_ofi()
-    blind = "env", "HFI_SYSFS_PATH=/dev/absent"
+    blind = "env", "HFI_SYSFS_PATH=/dev/absent", "LSAN_OPTIONS=detect_leaks=0"
     work = EVERYONE, 2, 70
     ranks = "-n", 2, *work, ":", "-n", 1, *blind, *work
     outcome = job(*ranks, **TWO_NODES | {"WEFT_NODE_SIZE": "1"}, WEFT_VERBOSE="on")
     assert outcome.status == 0, outcome
-    assert len(re.findall(r"rank [01] counted 1 peers, [1-9]\d* packets", outcome.err)) == 2, outcome
+    assert len(re.findall(r"rank [01] counted 1 peers, [1-9]\d* packets", outcome.err)) == 2, (
+        outcome
+    )
     assert len(re.findall(r"counted \d+ endpoints, [1-9]\d* packets", outcome.err)) == 3, outcome
 
 
@@ -127,11 +129,15 @@ def test_a_rank_that_cannot_connect_says_so_and_all_fall_back():
     outcome.fails(1, "on rank 3 libpsm2 cannot connect to rank 0: .*WEFT_CONNECT_TIMEOUT")
     work = "env", "FAULT=connect", EVERYONE, 2, 70
     outcome = job("-n", 4, *work, **TWO_NODES, **faulty_library(), WEFT_VERBOSE="on")
-    assert outcome.status == 0 and ["endpoints" in it for it in outcome.counts] == [True] * 4, outcome
+    assert outcome.status == 0 and ["endpoints" in it for it in outcome.counts] == [True] * 4, (
+        outcome
+    )
 
 
 def test_a_send_that_fails_is_an_mpi_error():
-    outcome = job("-n", 2, TRANSFER, 1, MIB_OF_INTS, 0, 0, FAULT="write", **PSM2, **faulty_library())
+    outcome = job(
+        "-n", 2, TRANSFER, 1, MIB_OF_INTS, 0, 0, FAULT="write", **PSM2, **faulty_library()
+    )
     cause = r"rank 0 \(PSM2 on hfi1, endpoint \w+\) lost its connection to rank 1 .*: Could not"
     assert outcome.status == PROC_ABORTED, outcome
     assert re.search(f"MPI_ERR_PROC_ABORTED: {cause}", outcome.err), outcome

@@ -95,7 +95,8 @@ bool weft_psm2_endpoint_open(uint64_t secret, struct weft_opening *opening)
     struct weft_card *card = &opening->card;
     card->reach = 1;
     memcpy(card->address, &weft_psm2_endpoint.id, sizeof(psm2_epid_t));
-    snprintf(card->device, sizeof card->device, "PSM2 on %.32s", unit == ANY_UNIT ? "hfi1" : device);
+    snprintf(card->device, sizeof card->device, "PSM2 on %.32s",
+             unit == ANY_UNIT ? "hfi1" : device);
     snprintf(card->location, sizeof card->location, "endpoint %" PRIx64, weft_psm2_endpoint.id);
     return true;
 }
@@ -211,7 +212,7 @@ void weft_psm2_survey(FILE *out)
         fprintf(out, "    Cannot start: %s.\n", opening.why);
     }
     uint32_t units = weft_psm2_is_claimed ? ask_about(PSM2_INFO_QUERY_NUM_UNITS, 0) : 0;
-    weft_psm2_is_claimed = false;
+    weft_psm2_is_claimed = false; /* a job could have either route */
     /* The library gives -1 for what it cannot read. */
     for (uint32_t unit = 0; (int32_t)unit < (int32_t)units; unit++) {
         if ((int32_t)ask_about(PSM2_INFO_QUERY_UNIT_STATUS, unit) > 0)
