@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "op/combiner.h"
+#include "progress/checksum.h"
 
 void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source, size_t offered,
                                    size_t expected)
@@ -18,8 +19,10 @@ void weft_schedule_report_fault(struct weft_schedule *schedule, const struct wef
     const struct weft_outcome *outcome = &request->outcome;
     if (outcome->fault == WEFT_FAULT_NETWORK)
         schedule->error = weft_error_check_network(WEFT_CONTEXT_SELF);
-    else
+    else if (outcome->fault == WEFT_FAULT_TRUNCATED)
         weft_schedule_report_mismatch(schedule, outcome->source, request->offered, outcome->bytes);
+    else if (schedule->error != MPI_ERR_PROC_ABORTED && schedule->error != WEFT_ERR_DAMAGED)
+        schedule->error = weft_error_damaged(request);
 }
 
 void weft_schedule_copy_up_to(struct weft_schedule *schedule, struct weft_buffer to,
@@ -63,7 +66,8 @@ bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op
                               struct weft_buffer result, int source)
 {
     struct weft_combiner combiner;
-    if (send_from(schedule, result) < schedule->send_count ||
+    /* A check reads the message back from the receive buffer. */
+    if (weft_checksums_are_on() || send_from(schedule, result) < schedule->send_count ||
         !weft_combiner_init(&combiner, op, datatype, own, schedule->rank < source))
         return false;
     result.layout = &combiner.layout;

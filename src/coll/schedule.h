@@ -7,11 +7,13 @@
  * An algorithm never looks at the data that its steps move, nor at whether they failed. The steps
  * thus depend on the call's arguments alone, and mean the same if they are stored and run later.
  * This schedule runs each step as it is emitted. After an error it goes on to the end, so that no
- * other rank is left waiting, and then reports the first one, unless the network failed. */
+ * other rank is left waiting, and then reports the first one, unless the network failed or a
+ * message was damaged. Damage marks every later send, so that it reaches no rank unnoticed. */
 #pragma once
 
 #include "coll/workspace.h"
 #include "core/comm.h"
+#include "core/error.h"
 #include "op/op.h"
 #include "progress/engine.h"
 #include "transports/net/hold.h"
@@ -72,7 +74,9 @@ WEFT_INLINE void weft_schedule_send(struct weft_schedule *schedule, struct weft_
                                     int destination)
 {
     struct weft_request *request =
-        weft_send_start(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG);
+        weft_unlikely(schedule->error == WEFT_ERR_DAMAGED)
+            ? weft_send_start_damaged(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG)
+            : weft_send_start(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG);
     if (request) {
         assert(schedule->send_count < WEFT_SCHEDULE_WIDTH);
         schedule->sends[schedule->send_count++] = request;

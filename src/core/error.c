@@ -61,6 +61,20 @@ int weft_error_check_network(uint64_t context_id)
     return weft_error_in(context_id, MPI_ERR_PROC_ABORTED, "%s", weft_failure_cause());
 }
 
+int weft_error_damaged(const struct weft_request *receive)
+{
+    const struct weft_outcome *outcome = &receive->outcome;
+    uint64_t context_id = weft_request_context_id(receive);
+    if (context_id & WEFT_CONTEXT_INTERNAL)
+        return weft_error(WEFT_ERR_DAMAGED,
+                          "the message of %zu bytes from rank %d in this collective fails its "
+                          "checksum, or that rank got one that did",
+                          receive->offered, outcome->source);
+    return weft_error_in(context_id, WEFT_ERR_DAMAGED,
+                         "the message of %zu bytes from rank %d with tag %d fails its checksum",
+                         receive->offered, outcome->source, outcome->tag);
+}
+
 const char *weft_error_cause(void)
 {
     return own_record()->cause;

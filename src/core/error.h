@@ -27,6 +27,11 @@ WEFT_INLINE int weft_error_code(int code)
  * then, MPI_SUCCESS. It halts the engine: see progress/failure.h. */
 int weft_error_check_network(uint64_t context_id);
 
+enum { WEFT_ERR_DAMAGED = MPI_ERR_OTHER };
+
+/* For a receive with WEFT_FAULT_DAMAGED: likewise records that, and returns the class above. */
+WEFT_COLD int weft_error_damaged(const struct weft_request *receive);
+
 /* What this thread last recorded, to be quoted in a further weft_error(). */
 const char *weft_error_cause(void);
 

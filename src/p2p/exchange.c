@@ -58,10 +58,9 @@ static const struct weft_operation_kind exchange_kind = {
 
 /* The send starts first, since the peer waits for it. Most are over at once, and the exchange is
  * then just its receive. */
-static MPI_Request start_exchange(struct weft_comm *comm, const struct weft_exchange_side *out,
-                                  const struct weft_exchange_side *in, struct weft_copy *copy)
+static MPI_Request add_receive(struct weft_comm *comm, MPI_Request send,
+                               const struct weft_exchange_side *in, struct weft_copy *copy)
 {
-    MPI_Request send = weft_p2p_send(comm, &out->buffer, out->peer, out->tag);
     MPI_Request receive = weft_p2p_receive(comm, &in->buffer, in->peer, in->tag);
     if (send == WEFT_FINISHED_SEND) {
         free(copy);
@@ -80,7 +79,8 @@ static MPI_Request start_exchange(struct weft_comm *comm, const struct weft_exch
 MPI_Request weft_exchange_start(struct weft_comm *comm, const struct weft_exchange_side *out,
                                 const struct weft_exchange_side *in)
 {
-    MPI_Request request = start_exchange(comm, out, in, NULL);
+    MPI_Request send = weft_p2p_send(comm, &out->buffer, out->peer, out->tag);
+    MPI_Request request = add_receive(comm, send, in, NULL);
     request = weft_watch(request, &out->buffer, WEFT_READS, out->peer);
     return weft_watch(request, &in->buffer, WEFT_WRITES, in->peer);
 }
@@ -88,14 +88,19 @@ MPI_Request weft_exchange_start(struct weft_comm *comm, const struct weft_exchan
 int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exchange_side *out,
                                   const struct weft_exchange_side *in, MPI_Request *handle)
 {
-    struct weft_exchange_side sent = *out;
+    MPI_Request send;
     struct weft_copy *copy = NULL;
     if (out->peer != MPI_PROC_NULL && in->peer != MPI_PROC_NULL) {
-        int code = weft_copy_create(&sent.buffer, &copy);
+        struct weft_buffer packed = out->buffer;
+        int code = weft_copy_create(&packed, &copy);
         if (code)
             return code;
+        send = weft_send_handle(
+            weft_send_start_copy(comm->context, &packed, &out->buffer, out->peer, out->tag));
+    } else {
+        send = weft_p2p_send(comm, &out->buffer, out->peer, out->tag);
     }
-    MPI_Request request = start_exchange(comm, &sent, in, copy);
+    MPI_Request request = add_receive(comm, send, in, copy);
     *handle = in->peer != MPI_PROC_NULL ? weft_watch(request, &in->buffer, WEFT_WRITES, in->peer)
                                         : weft_watch(request, &out->buffer, WEFT_READS, out->peer);
     return MPI_SUCCESS;

@@ -54,6 +54,8 @@ int weft_plain_fault(const struct weft_request *request)
     const struct weft_outcome *outcome = &request->outcome;
     if (outcome->fault == WEFT_FAULT_NETWORK)
         return weft_error_check_network(weft_request_context_id(request));
+    if (outcome->fault == WEFT_FAULT_DAMAGED)
+        return weft_error_damaged(request);
     return weft_error_in(weft_request_context_id(request), MPI_ERR_TRUNCATE,
                          "the message from rank %d with tag %d has %zu bytes, but the receive "
                          "buffer holds %zu",

@@ -155,10 +155,12 @@ static int send_copy(struct weft_send_buffer *buffer, struct weft_comm *comm,
                           data.bytes, buffer->size, weft_copies_cost(&buffer->copies));
 
     struct weft_copy *copy;
-    int code = weft_copy_create(&data, &copy);
+    struct weft_buffer packed = data;
+    int code = weft_copy_create(&packed, &copy);
     if (code)
         return code;
-    struct weft_request *send = weft_send_start(comm->context, &data, destination, tag);
+    struct weft_request *send =
+        weft_send_start_copy(comm->context, &packed, &data, destination, tag);
     if (!send) {
         free(copy);
         return MPI_SUCCESS;

@@ -9,13 +9,17 @@
 /* A ready send is a standard one. */
 enum weft_mode { WEFT_SEND, WEFT_SEND_SYNCHRONOUS, WEFT_SEND_BUFFERED, WEFT_RECEIVE };
 
+WEFT_INLINE MPI_Request weft_send_handle(struct weft_request *request)
+{
+    return request ? (MPI_Request)request : WEFT_FINISHED_SEND;
+}
+
 WEFT_INLINE MPI_Request weft_p2p_send(struct weft_comm *comm, const struct weft_buffer *buffer,
                                       int destination, int tag)
 {
     if (weft_unlikely(destination == MPI_PROC_NULL))
         return WEFT_FINISHED_SEND;
-    struct weft_request *request = weft_send_start(comm->context, buffer, destination, tag);
-    return request ? (MPI_Request)request : WEFT_FINISHED_SEND;
+    return weft_send_handle(weft_send_start(comm->context, buffer, destination, tag));
 }
 
 WEFT_INLINE MPI_Request weft_p2p_receive(struct weft_comm *comm, const struct weft_buffer *buffer,

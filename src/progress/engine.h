@@ -55,6 +55,17 @@ struct weft_request *weft_send_start_synchronous(struct weft_context *context,
                                                  const struct weft_buffer *buffer, int destination,
                                                  int tag);
 
+/* As weft_send_start(), for a packed copy of the program's buffer. A checksum is the original's. */
+struct weft_request *weft_send_start_copy(struct weft_context *context,
+                                          const struct weft_buffer *copy,
+                                          const struct weft_buffer *original, int destination,
+                                          int tag);
+
+/* Likewise, for data that may derive from a damaged message. It fails its receiver's check. */
+WEFT_COLD struct weft_request *weft_send_start_damaged(struct weft_context *context,
+                                                       const struct weft_buffer *buffer,
+                                                       int destination, int tag);
+
 struct weft_request *weft_receive_start(struct weft_context *context,
                                         const struct weft_buffer *buffer, int source, int tag);
 

@@ -28,7 +28,7 @@ static bool send_record(struct weft_outlet *outlet)
     struct weft_terms *terms = &request->terms;
     unsigned kind = kind_to_send(outlet, request), plain = kind & WEFT_KIND_MASK;
     size_t offset = 0, payload = 0;
-    if (plain == WEFT_EAGER || plain == WEFT_SYNCHRONOUS) {
+    if (plain <= WEFT_SYNCHRONOUS) {
         payload = request->buffer.bytes;
     } else if (plain == WEFT_FRAGMENT) {
         offset = terms->place;
@@ -42,9 +42,12 @@ static bool send_record(struct weft_outlet *outlet)
     bool asks = plain == WEFT_SYNCHRONOUS || plain == WEFT_OFFER;
     if (asks)
         *terms = (struct weft_terms){.send = (uintptr_t)request,
-                                     .incarnation = request->incarnation,
+                                     .incarnation = (uint32_t)request->incarnation,
+                                     .checksum = request->check.checksum,
                                      .place = outlet->transport->place_of(&request->buffer),
                                      .bytes = request->buffer.bytes};
+    else if (plain == WEFT_WITH_TERMS)
+        *terms = weft_terms_unanswered(payload, request->check.checksum);
     struct weft_envelope *envelope;
     char *body =
         weft_outlet_begin(outlet, &envelope, kind, request->entry.key, request->stamp, payload);

@@ -1,6 +1,7 @@
 #include "progress/peer.h"
 
 #include "launch/job.h"
+#include "progress/checksum.h"
 #include "progress/lane.h"
 #include "progress/sequence.h"
 #include "transports/selection.h"
@@ -40,6 +41,7 @@ static struct weft_outlet *create_outlet(struct weft_peer *peer, int process, un
     outlet->name = weft_outlet_name(process, lane);
     outlet->transport = weft_transport_to(process);
     outlet->largest_payload = (uint32_t)outlet->transport->largest_payload();
+    outlet->largest_eager = weft_checksums_are_on() ? 0 : outlet->largest_payload;
     outlet->tally = &outlet->transport->tallies_to(process)[lane];
     outlet->process = process;
     outlet->lane = lane;

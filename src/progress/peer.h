@@ -13,12 +13,13 @@ struct weft_outlet {
     struct weft_link_writer writer; /* zero until the first record */
     struct weft_link *backlog;      /* requests that wait for room, oldest first */
     uint64_t name;                  /* see weft_outlet_name() */
-    uint32_t largest_payload;
+    uint32_t largest_eager;         /* payload of a WEFT_EAGER; zero with checksums */
     unsigned lane;
 
     struct weft_tally *tally;
     const struct weft_transport *transport;
     int process;
+    uint32_t largest_payload;
     struct weft_link link;              /* among the lane's backlogged outlets */
     _Atomic uint64_t gated[WEFT_LANES]; /* by home lane: see widen.c */
 };

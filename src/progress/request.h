@@ -9,7 +9,7 @@
 #include "progress/endpoint.h"
 #include "progress/index.h"
 
-enum weft_fault { WEFT_FAULT_NONE, WEFT_FAULT_TRUNCATED, WEFT_FAULT_NETWORK };
+enum weft_fault { WEFT_FAULT_NONE, WEFT_FAULT_TRUNCATED, WEFT_FAULT_NETWORK, WEFT_FAULT_DAMAGED };
 
 /* What a complete receive or probe found. A send's outcome has only its last two fields set. */
 struct weft_outcome {
@@ -56,7 +56,7 @@ struct weft_request {
     struct weft_index_entry entry;
     struct weft_context *context; /* of a receive, until it is posted */
 
-    size_t offered; /* the message's size, if it was truncated */
+    size_t offered; /* the message's size, if it was truncated or damaged */
     union {
         uint64_t serial;              /* of a receive in an index */
         uint64_t stamp;               /* of a send */
@@ -71,6 +71,11 @@ struct weft_request {
     };
     ck_stack_entry_t completion; /* in a sleeper's queue */
     struct weft_request *next_abandoned;
+    struct {
+        uint32_t checksum; /* of the send buffer */
+        uint32_t so_far;   /* of what has landed */
+        bool is_due;       /* set only once a receive has matched a message with terms */
+    } check;
 };
 
 enum { WEFT_REQUEST_PENDING, WEFT_REQUEST_DONE };

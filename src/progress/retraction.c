@@ -9,7 +9,8 @@ void weft_retraction_send(struct weft_endpoint *self, const struct weft_request 
     struct weft_request *notice = weft_errand_new(self, WEFT_ROLE_NOTICE, send->entry.key);
     notice->task.kind = WEFT_RETRACTION;
     notice->outlet = outlet;
-    notice->terms = (struct weft_terms){.send = (uintptr_t)send, .incarnation = send->incarnation};
+    notice->terms =
+        (struct weft_terms){.send = (uintptr_t)send, .incarnation = (uint32_t)send->incarnation};
     if (outlet->lane != weft_home_of(send->entry.key.context)) {
         notice->task.kind |= WEFT_STAMPED;
         notice->stamp = weft_stamp(self);

@@ -1,5 +1,6 @@
 /* Starting a send. A small one that finds room is written straight into its link, and needs no
  * request. On a lane that the thread owns, that takes no atomic instruction and no fence. */
+#include "progress/checksum.h"
 #include "progress/engine.h"
 #include "progress/outlet.h"
 #include "progress/widen.h"
@@ -17,12 +18,14 @@ static unsigned lane_of(const struct weft_context *context, bool wide, int tag)
     return wide ? weft_lane_of_slice(id, weft_slice_of(tag)) : weft_home_of(id);
 }
 
-/* Inside the guard. */
+/* Inside the guard. `checksum` is NULL unless the kind has terms. */
 WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct weft_key key,
-                               uint64_t stamp, const struct weft_buffer *buffer)
+                               uint64_t stamp, const struct weft_buffer *buffer,
+                               const uint32_t *checksum)
 {
     size_t bytes = buffer->bytes, span = weft_wire_span(kind, bytes);
-    if (weft_unlikely(outlet->backlog || bytes > outlet->largest_payload))
+    if (weft_unlikely(outlet->backlog ||
+                      bytes > (checksum ? outlet->largest_payload : outlet->largest_eager)))
         return false;
     if (weft_unlikely(!weft_link_has_room(&outlet->writer, span)) &&
         !weft_outlet_make_room(outlet, span))
@@ -30,7 +33,12 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
     if (weft_unlikely(weft_outlet_is_throttled(outlet)))
         return false;
     struct weft_envelope *envelope;
-    weft_wire_pack(weft_outlet_begin(outlet, &envelope, kind, key, stamp, bytes), buffer, 0, bytes);
+    char *body = weft_outlet_begin(outlet, &envelope, kind, key, stamp, bytes);
+    if (checksum) {
+        struct weft_terms terms = weft_terms_unanswered(bytes, *checksum);
+        body = mempcpy(body, &terms, sizeof terms);
+    }
+    weft_wire_pack(body, buffer, 0, bytes);
     weft_outlet_commit(outlet, envelope, kind, bytes, true);
     if (kind & WEFT_STAMPED)
         weft_outlet_tally(outlet);
@@ -39,7 +47,7 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
 
 static struct weft_request *new_send(struct weft_endpoint *self, struct weft_outlet *outlet,
                                      unsigned kind, struct weft_key key, uint64_t stamp,
-                                     const struct weft_buffer *buffer)
+                                     const struct weft_buffer *buffer, const uint32_t *checksum)
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
     if (buffer->bytes > outlet->largest_payload && weft_habit_attends(&self->habit))
@@ -47,14 +55,15 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;
     request->outlet = outlet;
+    request->check.checksum = checksum ? *checksum : 0;
     weft_request_depend_on(request, outlet->lane);
     return request;
 }
 
-/* Any send, from any state of its lane. */
-static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
-                                                const struct weft_buffer *buffer, int process,
-                                                int tag, unsigned kind)
+/* Any send, from any state of its lane. `checksum` is NULL unless the kind says that it has one. */
+WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
+                                          const struct weft_buffer *buffer, int process, int tag,
+                                          unsigned kind, const uint32_t *checksum)
 {
     struct weft_endpoint *self = weft_self();
     struct weft_key key = key_of(context, tag);
@@ -72,7 +81,8 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
         weft_race_window();
 
         if (!weft_guard_enter(self, guard)) {
-            struct weft_request *request = new_send(self, outlet, kind, key, stamp, buffer);
+            struct weft_request *request =
+                new_send(self, outlet, kind, key, stamp, buffer, checksum);
             /* Once it is posted, the message may arrive and the program destroy the context. */
             weft_table_enter();
             weft_outlet_post(self, request);
@@ -89,14 +99,32 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
             }
         }
         struct weft_request *request = NULL;
-        if ((kind & WEFT_KIND_MASK) != WEFT_EAGER ||
-            !write_eagerly(outlet, kind, key, stamp, buffer)) {
-            request = new_send(self, outlet, kind, key, stamp, buffer);
+        if ((kind & WEFT_KIND_MASK) != (checksum ? WEFT_WITH_TERMS : WEFT_EAGER) ||
+            !write_eagerly(outlet, kind, key, stamp, buffer, checksum)) {
+            request = new_send(self, outlet, kind, key, stamp, buffer, checksum);
             weft_outlet_queue(request);
         }
         weft_guard_leave(self, guard);
         return request;
     }
+}
+
+static WEFT_NOINLINE struct weft_request *start_checksummed(struct weft_context *context,
+                                                            const struct weft_buffer *buffer,
+                                                            int process, int tag, unsigned kind,
+                                                            uint32_t checksum)
+{
+    kind = (kind == WEFT_EAGER ? WEFT_WITH_TERMS : kind) | WEFT_CHECKSUMMED;
+    return dispatch(context, buffer, process, tag, kind, &checksum);
+}
+
+static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
+                                                const struct weft_buffer *buffer, int process,
+                                                int tag, unsigned kind)
+{
+    if (weft_checksums_are_on())
+        return start_checksummed(context, buffer, process, tag, kind, weft_checksum_of(buffer));
+    return dispatch(context, buffer, process, tag, kind, NULL);
 }
 
 /* The usual case: this thread has used the link before, owns its lane, and finds room. */
@@ -113,9 +141,10 @@ WEFT_INLINE bool send_as_owner(struct weft_endpoint *self, struct weft_context *
     if (!weft_guard_enter_as_owner(self, guard))
         return false;
     struct weft_key key = key_of(context, tag);
-    bool sent = generation
-                    ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer)
-                    : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer);
+    bool sent =
+        generation
+            ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer, NULL)
+            : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer, NULL);
     weft_guard_leave_as_owner(self, guard);
     return sent;
 }
@@ -137,4 +166,23 @@ struct weft_request *weft_send_start_synchronous(struct weft_context *context,
                                                  int tag)
 {
     return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS);
+}
+
+struct weft_request *weft_send_start_copy(struct weft_context *context,
+                                          const struct weft_buffer *copy,
+                                          const struct weft_buffer *original, int destination,
+                                          int tag)
+{
+    if (!weft_checksums_are_on())
+        return weft_send_start(context, copy, destination, tag);
+    return start_checksummed(context, copy, context->processes[destination], tag, WEFT_EAGER,
+                             weft_checksum_of(original));
+}
+
+struct weft_request *weft_send_start_damaged(struct weft_context *context,
+                                             const struct weft_buffer *buffer, int destination,
+                                             int tag)
+{
+    return start_checksummed(context, buffer, context->processes[destination], tag, WEFT_EAGER,
+                             ~weft_checksum_of(buffer));
 }

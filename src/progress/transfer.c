@@ -3,6 +3,7 @@
 #include "progress/transfer.h"
 
 #include "launch/peer_order.h"
+#include "progress/checksum.h"
 #include "progress/failure.h"
 #include "progress/outlet.h"
 
@@ -22,6 +23,12 @@ static void answer(struct weft_endpoint *self, struct weft_request *receive, uns
                                          .receive = (uintptr_t)receive,
                                          .bytes = receive->outcome.bytes};
     weft_outlet_submit(self, receive);
+}
+
+static void check_fetched(struct weft_request *receive)
+{
+    if (weft_unlikely(receive->check.is_due))
+        weft_check_landed(receive, 0, receive->outcome.bytes);
 }
 
 /* As in struct weft_fetch. */
@@ -52,9 +59,13 @@ static bool run_fetch(struct weft_endpoint *self, struct weft_request *receive,
         weft_lane_announce(lane);
         weft_pager_call(weft_shared.doorway.pager, false);
     } else if (result == WEFT_FETCH_DONE_AND_REPORTED) {
+        check_fetched(receive);
         weft_request_finish(receive);
-    } else if (result != WEFT_FETCH_UNDER_WAY) {
-        answer(self, receive, result == WEFT_FETCH_DONE ? WEFT_FINISHED : WEFT_PROCEED);
+    } else if (result == WEFT_FETCH_DONE) {
+        check_fetched(receive);
+        answer(self, receive, WEFT_FINISHED);
+    } else if (result == WEFT_FETCH_REFUSED) {
+        answer(self, receive, WEFT_PROCEED);
     }
     return result != WEFT_FETCH_PENDING;
 }
@@ -64,12 +75,23 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
                              const struct weft_key *key, const char *body)
 {
     memcpy(&receive->terms, body, sizeof receive->terms);
+    weft_transfer_describe(receive, key, receive->terms.bytes);
+    weft_check_begin(receive, kind);
+
+    unsigned plain = kind & WEFT_KIND_MASK;
+    if (plain != WEFT_OFFER) {
+        const char *payload = body + sizeof receive->terms;
+        weft_wire_unpack(&receive->buffer, 0, payload, receive->outcome.bytes);
+        if (weft_unlikely(receive->check.is_due))
+            weft_check_whole(receive, payload);
+    }
+    if (plain == WEFT_WITH_TERMS) {
+        weft_request_finish(receive);
+        return;
+    }
     receive->outlet = weft_outlet_back(self, inlet);
     weft_request_depend_on(receive, receive->outlet->lane);
-    weft_transfer_describe(receive, key, receive->terms.bytes);
-
-    if ((kind & WEFT_KIND_MASK) == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
-        weft_wire_unpack(&receive->buffer, 0, body + sizeof receive->terms, receive->outcome.bytes);
+    if (plain == WEFT_SYNCHRONOUS || receive->outcome.bytes == 0) {
         answer(self, receive, WEFT_FINISHED);
         return;
     }
@@ -106,7 +128,10 @@ bool weft_transfer_run_fetches(struct weft_endpoint *self, struct weft_receive_h
 
 void weft_transfer_finish(uint64_t address)
 {
-    weft_request_finish(request_at(address));
+    struct weft_request *request = request_at(address);
+    if (request->task.role != WEFT_ROLE_SEND)
+        check_fetched(request);
+    weft_request_finish(request);
 }
 
 bool weft_transfer_assist(void)
@@ -139,6 +164,8 @@ void weft_transfer_continue(struct weft_endpoint *self, struct weft_envelope *en
     } else {
         struct weft_request *receive = request_at(terms.receive);
         weft_wire_unpack(&receive->buffer, terms.place, body + sizeof terms, envelope->bytes);
+        if (weft_unlikely(receive->check.is_due))
+            weft_check_landed(receive, terms.place, envelope->bytes);
         if (terms.place + envelope->bytes == terms.bytes)
             weft_request_finish(receive);
     }

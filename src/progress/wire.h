@@ -24,6 +24,7 @@ struct weft_envelope {
 
 enum weft_record_kind {
     WEFT_EAGER = 1,   /* a whole message */
+    WEFT_WITH_TERMS,  /* the same, for the sake of the checksum in its terms */
     WEFT_SYNCHRONOUS, /* a whole message, to be answered with FINISHED once it is matched */
     WEFT_OFFER,       /* a message's size and place, to be answered with FINISHED or PROCEED */
     WEFT_RETRACTION,  /* follows one of those two as a message would, and cancels it if unmatched */
@@ -38,17 +39,27 @@ enum weft_record_kind {
     WEFT_STAMPED = 0x10,
     WEFT_ATTENDED = 0x40,  /* an offer whose sender is likely to be waiting for the answer */
     WEFT_DELEGATED = 0x20, /* a stamped message that counts in the second tally */
+    WEFT_CHECKSUMMED = 0x80,
 };
 
 struct weft_terms {
     uint64_t send; /* the two requests, by their addresses in their own processes */
     union {
         uint64_t receive;
-        uint64_t incarnation; /* of the send, while there is no receive yet */
+        struct {                  /* while there is no receive yet */
+            uint32_t incarnation; /* the low half of the send's */
+            uint32_t checksum;    /* of the whole message, if the kind says so */
+        };
     };
     uint64_t place; /* of an offer, where to fetch it, or 0; of a fragment, its offset */
     uint64_t bytes; /* offered, or wanted */
 };
+
+/* They name no request, so no retraction finds the message. */
+static inline struct weft_terms weft_terms_unanswered(size_t bytes, uint32_t checksum)
+{
+    return (struct weft_terms){.checksum = checksum, .bytes = bytes};
+}
 
 static inline bool weft_kind_is_message(unsigned kind)
 {
