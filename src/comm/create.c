@@ -37,10 +37,12 @@ int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made)
 
 /* ---- Among the members of a group, who cannot use the parent's collectives ---- */
 
-static void finish(struct weft_request *request)
+static void finish(struct weft_request *request, int *code)
 {
     if (request) {
         weft_request_wait(request);
+        if (request->outcome.fault == WEFT_FAULT_DAMAGED)
+            *code = weft_error_damaged(request);
         weft_request_release(request);
     }
 }
@@ -55,16 +57,21 @@ int weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, i
 {
     uint64_t id = draw_id_if_first(group->rank);
     struct weft_buffer buffer = {.base = &id, .bytes = sizeof id};
+    int code = MPI_SUCCESS;
     /* In each round, the first `informed` members tell as many more. */
     for (long rank = group->rank, informed = 1; informed < group->size; informed *= 2) {
         if (rank < informed && rank + informed < group->size)
-            finish(weft_send_start(parent->internal, &buffer,
-                                   rank_in_parent(parent, group, rank + informed), tag));
+            finish((code ? weft_send_start_damaged
+                         : weft_send_start)(parent->internal, &buffer,
+                                            rank_in_parent(parent, group, rank + informed), tag),
+                   &code);
         else if (rank >= informed && rank < 2 * informed)
             finish(weft_receive_start(parent->internal, &buffer,
-                                      rank_in_parent(parent, group, rank - informed), tag));
+                                      rank_in_parent(parent, group, rank - informed), tag),
+                   &code);
     }
-    int code = group->size > 1 ? weft_error_check_network(parent->id) : MPI_SUCCESS;
+    if (!code && group->size > 1)
+        code = weft_error_check_network(parent->id);
     *made = code ? NULL : weft_comm_create(parent, group, id);
     return code;
 }
