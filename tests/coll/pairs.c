@@ -1,4 +1,5 @@
 /* ranks: 2 18 */
+/* also with: WEFT_CHECKSUM=1 */
 /* Two ranks swap slices, and combine them as they arrive. In the larger job, each slice is offered
  * first, so its send is still under way when the partner's comes. */
 #include "check.h"

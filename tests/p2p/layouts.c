@@ -1,5 +1,5 @@
 /* ranks: 1 2 */
-/* also with: WEFT_SPREAD=always; WEFT_SINGLE_COPY=off */
+/* also with: WEFT_SPREAD=always; WEFT_SINGLE_COPY=off; WEFT_CHECKSUM=1 */
 /* The two ends of a message may have different layouts, whose datatypes may be freed at once. */
 #include "ring.h"
 

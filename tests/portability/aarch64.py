@@ -40,6 +40,7 @@ STRESS = [
     "thread_churn",
 ]
 TESTS = ["^p2p/", "^coll/(?!huge|many_ranks)", "^datatype/", f"^stress/({'|'.join(STRESS)})$"]
+TESTS += ["^checksum/unit_crc32c$"]
 MOST_RANKS = 8 if FULL else 4
 LIMIT_S = 300
 

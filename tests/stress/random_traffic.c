@@ -1,5 +1,5 @@
 /* ranks: 1 2 3 */
-/* also with: WEFT_SPREAD=always; WEFT_SPREAD=always WEFT_CLOCK=counter; WEFT_SINGLE_COPY=off */
+/* also with: WEFT_SPREAD=always; WEFT_SPREAD=always WEFT_CLOCK=counter; WEFT_SINGLE_COPY=off; WEFT_CHECKSUM=1 */
 /* Random traffic, in which every match is judged by the model in order_model.h.
  *
  *     random_traffic [SEED [SECONDS]]
