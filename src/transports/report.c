@@ -21,6 +21,7 @@ static const struct weft_setting_list *const order = &weft_settings.transports;
 struct profile {
     enum weft_progress_choice progress;
     long pollers;
+    bool has_checksums;
     cpu_set_t binding;
 };
 
@@ -226,6 +227,11 @@ static void describe_progress(const struct profile *profile, struct trait *trait
                  profile->progress == WEFT_PROGRESS_MANUAL ? "manual" : "cooperative");
 }
 
+static void describe_checksums(const struct profile *profile, struct trait *trait)
+{
+    snprintf(trait->kind, sizeof trait->kind, "%s", profile->has_checksums ? "on" : "off");
+}
+
 static void describe_binding(const struct profile *profile, struct trait *trait)
 {
     hwloc_bitmap_t cpus = empty_set();
@@ -265,6 +271,7 @@ static WEFT_COLD void print_table(const struct weft_selection *selection)
     print_transports(out, selection);
     await_profiles();
     print_profiles(out, "progress", describe_progress);
+    print_profiles(out, "checksums", describe_checksums);
     print_profiles(out, "binding", describe_binding);
     fclose(out);
     dprintf(STDERR_FILENO, "%s", text);
@@ -274,7 +281,8 @@ static WEFT_COLD void print_table(const struct weft_selection *selection)
 void weft_transports_report(const struct weft_selection *selection)
 {
     struct profile own = {.progress = weft_settings.progress,
-                          .pollers = weft_settings.progress_threads};
+                          .pollers = weft_settings.progress_threads,
+                          .has_checksums = weft_settings.checksum == WEFT_CHECKSUM_ON};
     sched_getaffinity(0, sizeof own.binding, &own.binding);
     weft_directory_publish(WEFT_PROFILE_CARD, &own, sizeof own);
     if (weft_job.rank == 0 && weft_settings.verbose)

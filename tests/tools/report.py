@@ -78,6 +78,7 @@ def test_one_node_needs_no_network():
         "psm2": ["not in WEFT_TRANSPORTS"],
         "ofi": ["not in WEFT_TRANSPORTS"],
         "progress": ["ranks 0-23: cooperative"],
+        "checksums": ["ranks 0-23: off"],
         "binding": [f"ranks 0-23: 1 CPU ({CPUS[-1]})"],
     }
 
@@ -105,6 +106,11 @@ def test_unlike_ranks_get_rows_of_their_own_up_to_a_limit():
         "rank 29: dedicated, 2 threads",
         "and 2 other ranks",
     ]
+
+
+def test_checksums_are_shown_for_each_rank():
+    shown = table(*rank_with("WEFT_CHECKSUM=1"), HELLO, WEFT_VERBOSE="1")
+    assert shown["checksums"] == ["rank 0: on", "rank 1: off"]
 
 
 def test_only_the_setting_of_rank_0_counts():
