@@ -123,7 +123,9 @@ class Graph:
         for name, (sources, shared) in programs.items():
             products.append(self.folder / "bin" / name)
             inputs = self.objects(sources) + [self.object_of(source) for source in shared]
-            self.ninja.build(products[-1:], "link", inputs)
+            # gcc sees that weft-info joins no job, and warns of the code that would need one.
+            flags = "" if self.tools.is_clang else "-Wno-stringop-overflow"
+            self.ninja.build(products[-1:], "link", inputs, flags=flags)
         wrappers = {"mpicc": ("WEFT_CC", self.tools.cc), "mpicxx": ("WEFT_CXX", self.tools.cxx)}
         for name, (override, compiler) in wrappers.items():
             values = {"OVERRIDE": override, "COMPILER": " ".join(compiler)}

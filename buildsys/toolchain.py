@@ -67,6 +67,7 @@ class Toolchain:
     cc: list[str]
     cxx: list[str]
     description: str
+    is_clang: bool
     cflags: list[str]
     ldflags: list[str]
     libraries: list[str]
@@ -157,6 +158,7 @@ def find(options: argparse.Namespace) -> Toolchain:
     return Toolchain(
         cc=cc,
         cxx=shlex.split(options.cxx) if options.cxx else sibling_cxx(cc),
+        is_clang="clang" in version,
         description=f"{version.splitlines()[0]}, for {target}",
         cflags=LANGUAGE + CODE_GENERATION + tuning + includes + user_flags,
         ldflags=["-Wl,--as-needed", *linker, *shlex.split(options.ldflags)],

@@ -2,8 +2,9 @@
  *
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
- * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
- * it spins shows that its partner is running, and it grows patient so that the two stay together.
+ * it waits for needs this core, and it soon yields almost at once. But a quick answer that comes
+ * while it spins shows that its partner is running, and it grows patient so that the two stay
+ * together.
  */
 #include "launch/job.h"
 #include "progress/engine.h"
@@ -126,12 +127,14 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
     pace->spun_from = weft_nanoseconds();
 }
 
-static WEFT_NOINLINE void end_pacing(struct weft_endpoint *self, const struct pace *pace)
+/* Returns whether the wait was quick. */
+static WEFT_NOINLINE bool end_pacing(struct weft_endpoint *self, const struct pace *pace)
 {
     weft_stall_end(&pace->timer);
+    bool was_quick = weft_nanoseconds() - pace->timer.began < QUICK_WAIT;
     int64_t spin = self->spin_nanoseconds;
-    spin = weft_nanoseconds() - pace->timer.began < QUICK_WAIT ? 2 * spin : spin / 2;
-    self->spin_nanoseconds = weft_clamp(spin, LEAST_SPIN, MOST_SPIN);
+    self->spin_nanoseconds = weft_clamp(was_quick ? 2 * spin : spin / 2, LEAST_SPIN, MOST_SPIN);
+    return was_quick;
 }
 
 WEFT_INLINE size_t wait_for(struct awaited awaited)
@@ -162,9 +165,8 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
         }
     }
     weft_habit_end_wait(&self->habit);
-    if (pace.timer.began)
-        end_pacing(self, &pace);
-    if (spun && !pace.gave_way)
+    bool was_quick = !pace.timer.began || end_pacing(self, &pace);
+    if (was_quick && spun && !pace.gave_way)
         self->spin_nanoseconds = weft_clamp(2 * self->spin_nanoseconds, ROUND_TRIP, MOST_SPIN);
     return done;
 }

@@ -10,7 +10,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import FULL, INSTRUMENTED, MPICC, ROOT, main, mpiexec, program, run
+from harness import FULL, INSTRUMENTED, MPICC, MPIEXEC, ROOT, main, mpiexec, program, run
 
 EVERYONE, TRANSFER, STREAM, ABSENT, DEATH = (
     program(f"tests/verbs/programs/{name}.c")
@@ -132,6 +132,21 @@ def test_a_job_that_no_transport_connects_gives_each_reason_once():
         "^  ofi: .*eth77",
     ):
         outcome.fails(1, line)
+
+
+def test_a_connection_that_is_reset_is_an_error():
+    reset = program("tests/ofi/programs/reset.c")
+    lines = mpiexec("-n", 2, reset, **OFI, LSAN_OPTIONS="detect_leaks=0").succeeds().sorted_lines
+    assert len(lines) == 2 and all("lost its connection to rank" in line for line in lines), lines
+
+
+def test_the_soft_limit_on_files_is_raised_and_a_low_hard_one_named():
+    job = MPIEXEC, "-n", 8, "prlimit"
+    run(*job, "--nofile=24:", EVERYONE, 1, 2, **OFI).succeeds()
+    outcome = run(*job, "--nofile=20", EVERYONE, 1, 2, **OFI)
+    assert outcome.status == 1 and "each of 8 ranks, but ulimit -n allows 20" in outcome.err, (
+        outcome
+    )
 
 
 def test_a_death_that_mpiexec_misses_is_an_error():

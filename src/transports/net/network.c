@@ -29,6 +29,9 @@ enum { POLLS_PER_BASE_POLL = 8 };
 /* In the order that they were tried in, and then NULL. */
 static struct weft_network *networks[WEFT_MOST_FABRICS + 1];
 
+/* Relaxed: a sleeper that sees it late wakes once more. Nobody empties a halted descriptor. */
+static _Atomic bool halted;
+
 #define for_each_network(network)                                                                  \
     for (struct weft_network **place = networks, *network; (network = *place); place++)
 
@@ -130,6 +133,7 @@ void weft_network_stop(void)
 
 void weft_network_halt(void)
 {
+    atomic_store_explicit(&halted, true, memory_order_relaxed);
     for_each_network(network)
     {
         for (int port = 0; port < WEFT_PORTS; port++)
@@ -179,6 +183,8 @@ static int64_t next_nap(bool found_work)
 
 static bool is_watched(const struct weft_network *network, enum weft_interest interest)
 {
+    if (atomic_load_explicit(&halted, memory_order_relaxed))
+        return false;
     return interest == WEFT_WAKE_FOR_ANYTHING ||
            (interest == WEFT_WAKE_IF_URGENT && network->traits.tells_urgent);
 }

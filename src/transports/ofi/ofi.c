@@ -14,6 +14,8 @@
 /* Below this, to copy is cheaper than to register with an adapter. */
 enum { LEAST_PINNED = 128 << 10 };
 
+enum { FILES_OF_AN_ENDPOINT = 16 }; /* beside its sockets */
+
 #define RETRY_INTERVAL WEFT_MILLISECOND
 
 static void take_frame(void *context, const void *message, size_t bytes)
@@ -109,14 +111,24 @@ static int64_t deadline(void)
                : WEFT_NO_DEADLINE;
 }
 
-/* Over TCP, each endpoint may come to have a socket for every peer. */
-static int affordable_endpoints(void)
+/* Over TCP an endpoint has a socket for each peer, and two while both connect at once. Weft takes
+ * up to half of the files that a process may open, and raises the soft limit if it must. */
+static int affordable_endpoints(const struct weft_ofi_provider *provider, char *why)
 {
     struct rlimit files;
-    size_t most = (size_t)weft_ofi.provider->most_endpoints;
-    if (weft_ofi.provider->is_tcp && getrlimit(RLIMIT_NOFILE, &files) == 0)
-        most = weft_min(most, files.rlim_cur / 2 / (16 + (size_t)weft_job.size));
-    return (int)most;
+    if (!provider->is_tcp || getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return provider->most_endpoints;
+    rlim_t each = 2 * (FILES_OF_AN_ENDPOINT + 2 * (rlim_t)weft_job.size);
+    if (files.rlim_cur < each) {
+        files.rlim_cur = weft_min(each, files.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    if (files.rlim_cur >= FILES_OF_AN_ENDPOINT + (rlim_t)weft_job.size)
+        return (int)weft_max(1, weft_min((size_t)provider->most_endpoints, files.rlim_cur / each));
+    snprintf(why, WEFT_WHY_BYTES,
+             "TCP needs a socket for each of %d ranks, but ulimit -n allows %zu files",
+             weft_job.size, (size_t)files.rlim_cur);
+    return 0;
 }
 
 static void describe(struct weft_opening *opening, const struct weft_ofi_endpoint *endpoint)
@@ -148,30 +160,42 @@ static void close_shared(void)
     weft_fi.freeinfo(weft_ofi.info);
 }
 
-static bool start(struct weft_network *network, struct weft_opening *opening)
+/* The base port's, until the job has agreed on its provider. */
+static struct weft_ofi_endpoint *first_endpoint;
+
+static bool open_first(const struct weft_ofi_provider *provider, const struct fi_info *offer,
+                       char *why)
 {
-    struct weft_ofi_choice choice = weft_ofi_choose(opening->why);
-    if (!choice.info)
-        return false;
-    weft_ofi = (struct weft_ofi){.network = network,
-                                 .provider = choice.provider,
-                                 .info = choice.info,
-                                 .secret = weft_directory_secret(),
-                                 .events = epoll_create1(EPOLL_CLOEXEC)};
-    weft_ofi.endpoints_left = affordable_endpoints() - 1;
-    struct weft_ofi_endpoint *endpoint = NULL;
-    if (choice.info->ep_attr->max_msg_size < WEFT_LARGEST_WRITE)
-        snprintf(opening->why, sizeof opening->why,
+    if (offer->ep_attr->max_msg_size < WEFT_LARGEST_WRITE) {
+        snprintf(why, WEFT_WHY_BYTES,
                  "the largest message of libfabric's %s provider has %zu bytes, and Weft needs %d",
-                 choice.provider->name, choice.info->ep_attr->max_msg_size, WEFT_LARGEST_WRITE);
-    else
-        endpoint = weft_ofi_endpoint_open(opening->why, sizeof opening->why);
-    if (!endpoint) {
-        close_shared();
+                 provider->name, offer->ep_attr->max_msg_size, WEFT_LARGEST_WRITE);
         return false;
     }
-    describe(opening, endpoint);
-    weft_port_equip(&network->ports[WEFT_BASE_PORT], endpoint);
+    if ((weft_ofi.endpoints_left = affordable_endpoints(provider, why) - 1) < 0)
+        return false;
+    weft_ofi.provider = provider;
+    weft_ofi.info = weft_fi.dupinfo(offer);
+    weft_ofi.events = provider->cannot_wake ? -1 : epoll_create1(EPOLL_CLOEXEC);
+    if (!(first_endpoint = weft_ofi_endpoint_open(why, WEFT_WHY_BYTES)))
+        close_shared();
+    return first_endpoint;
+}
+
+static void close_first(void)
+{
+    weft_ofi_endpoint_close(first_endpoint);
+    close_shared();
+}
+
+static bool start(struct weft_network *network, struct weft_opening *opening)
+{
+    weft_ofi.network = network;
+    weft_ofi.secret = weft_directory_secret();
+    if (!weft_ofi_choose((struct weft_ofi_opener){open_first, close_first}, opening->why))
+        return false;
+    describe(opening, first_endpoint);
+    weft_port_equip(&network->ports[WEFT_BASE_PORT], first_endpoint);
     return true;
 }
 

@@ -8,6 +8,8 @@
 /* So that a peer that takes nothing holds little, and does not stop the others. */
 enum { MOST_OPERATIONS = 16 };
 
+#define LONGEST_COUNTED_PAUSE (WEFT_SECOND / 4)
+
 struct weft_ofi_pipe *weft_ofi_pipe(struct weft_route *route)
 {
     if (weft_likely(route->connection))
@@ -61,23 +63,26 @@ static ssize_t post(struct weft_ofi_pipe *pipe, struct weft_ofi_operation *opera
                            (weft_ofi.provider->is_one_stream ? 0 : FI_DELIVERY_COMPLETE));
 }
 
-/* A provider refuses while it connects, and for ever if it cannot. */
+/* A provider refuses while it connects, and for ever if it cannot. It connects only while it is
+ * polled, so time that this process spends elsewhere does not count. */
 static void note_refusal(struct weft_ofi_pipe *pipe, bool is_refused)
 {
-    if (is_refused != (pipe->refused_from != 0)) {
-        pipe->refused_from = is_refused ? weft_nanoseconds() : 0;
+    int64_t last = pipe->refusal_time;
+    pipe->refusal_time = is_refused ? weft_nanoseconds() : 0;
+    if (is_refused != (last != 0)) {
+        pipe->refused_for = 0;
         atomic_fetch_add_explicit(&weft_ofi.pipes_refused, is_refused ? 1 : -1,
                                   memory_order_relaxed);
         if (is_refused)
             weft_network_call(UINT64_MAX); /* the sleepers' deadline has come nearer */
+    } else if (is_refused) {
+        pipe->refused_for += weft_clamp(pipe->refusal_time - last, 0, LONGEST_COUNTED_PAUSE);
     }
-    if (!is_refused)
-        return;
-    int64_t waited = weft_nanoseconds() - pipe->refused_from;
-    if (waited > weft_network_patience(weft_ofi.network, pipe->route->process)) {
+    if (is_refused &&
+        pipe->refused_for > weft_network_patience(weft_ofi.network, pipe->route->process)) {
         char why[64];
         snprintf(why, sizeof why, "no answer in %.3g s (see WEFT_CONNECT_TIMEOUT)",
-                 (double)waited / WEFT_SECOND);
+                 (double)pipe->refused_for / WEFT_SECOND);
         fail(pipe, why);
     }
 }
@@ -100,8 +105,12 @@ static void post_queue(struct weft_ofi_pipe *pipe)
         weft_chain_remove(&pipe->queue, &operation->link);
         endpoint->sends_left--;
         pipe->posted++;
+        pipe->has_posted = true;
         pipe->writes_posted += operation->kind == WEFT_OFI_WRITE;
     }
+    /* A stream would connect again without a word, and what it had in flight would be missing. */
+    if (error == -FI_EAGAIN && pipe->has_posted && weft_ofi.provider->is_one_stream)
+        error = -FI_ECONNRESET;
     if (error && error != -FI_EAGAIN)
         fail(pipe, weft_fi.strerror((int)-error));
     note_refusal(pipe, error == -FI_EAGAIN && pipe->posted == 0);
@@ -286,7 +295,7 @@ void weft_ofi_pipes_check(struct weft_port *port)
     weft_chain_for_each(link, endpoint->pipes) {
         struct weft_ofi_pipe *pipe = weft_container_of(link, struct weft_ofi_pipe, link);
         check_for_gap(pipe);
-        if (pipe->operations == 0 && pipe->address != FI_ADDR_NOTAVAIL)
+        if (pipe->operations == 0 && (pipe->has_posted || pipe->sorter.next > 0))
             ping(pipe);
     }
 }

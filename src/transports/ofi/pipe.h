@@ -19,8 +19,11 @@ struct weft_ofi_pipe {
     struct weft_ofi_operation *reserved;
     size_t operations; /* queued or posted */
     size_t posted, writes_posted;
-    int64_t refused_from; /* zero unless the provider refuses all that it is given */
-    bool has_failed;
+    bool has_posted, has_failed;
+
+    /* While the provider refuses all that it is given: when it last did, and for how long it has.
+     */
+    int64_t refusal_time, refused_for;
 
     uint64_t frames;
     uint64_t frames_pinged;    /* those up to the last PING */

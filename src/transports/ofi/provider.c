@@ -2,6 +2,7 @@
 
 #include "launch/directory.h"
 #include "launch/job.h"
+#include "transports/catalogue.h"
 #include "transports/net/claim.h"
 #include "transports/ofi/interface.h"
 #include "util/compiler.h"
@@ -10,6 +11,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The best first. psm3 also offers itself on plain Ethernet. shm reaches no other node, so it is
  * used only if FI_PROVIDER names it. */
@@ -17,12 +19,12 @@ static const struct weft_ofi_provider providers[] = {
     {.name = "cxi", .most_endpoints = 4},
     {.name = "efa", .most_endpoints = 4},
     {.name = "opx", .most_endpoints = 1},
-    {.name = "psm2", .most_endpoints = 1},
+    {.name = "psm2", .most_endpoints = 1, .cannot_wake = true},
     {.name = "verbs;ofi_rxm", .most_endpoints = 1},
     {.name = "net", .most_endpoints = 9, .is_tcp = true, .is_one_stream = true},
     {.name = "tcp", .most_endpoints = 9, .is_tcp = true, .is_one_stream = true},
     {.name = "tcp;ofi_rxm", .most_endpoints = 1, .is_tcp = true},
-    {.name = "psm3", .most_endpoints = 1},
+    {.name = "psm3", .most_endpoints = 1, .cannot_wake = true},
     {.name = "shm", .most_endpoints = 9},
 };
 
@@ -64,12 +66,17 @@ static bool has_ip_address(const struct fi_info *offer)
            (offer->addr_format == FI_SOCKADDR_IN || offer->addr_format == FI_SOCKADDR_IN6);
 }
 
+static bool is_named(const struct weft_ofi_provider *provider, const char *name)
+{
+    return strcmp(provider->name, name) == 0;
+}
+
 static bool is_allowed(const struct fi_info *offer, const struct weft_ofi_provider *provider)
 {
     const char *wanted = weft_settings.interface;
-    if (!is_by(offer, provider) || (strcmp(provider->name, "psm2") == 0 && weft_psm2_is_claimed))
+    if (!is_by(offer, provider) || (is_named(provider, "psm2") && weft_psm2_is_claimed))
         return false;
-    if (strcmp(provider->name, "shm") == 0)
+    if (is_named(provider, "shm"))
         return strstr(providers_named(), "shm");
     return !wanted[0] || strcmp(offer->domain_attr->name, wanted) == 0 ||
            (has_ip_address(offer) && weft_interface_has(wanted, offer->src_addr));
@@ -119,40 +126,76 @@ static void describe_job(void)
     weft_fi_suggest("FI_OPX_UUID", text);
 }
 
-static struct fi_info *find_tcp_offer(struct fi_info *offers,
-                                      const struct weft_ofi_provider *provider, char *why)
+/* Where Weft's own verbs transport has started and left ranks apart, so would libfabric's. */
+static uint64_t find_redundant(void)
 {
-    union weft_ip address;
-    if (!weft_interface_choose(&address, why, WEFT_WHY_BYTES))
-        return NULL;
-    struct fi_info *offer = find_offer(offers, provider, &address.any);
-    if (!offer)
-        snprintf(why, WEFT_WHY_BYTES,
-                 "libfabric's %s provider does not offer %s, which leads to "
-                 "the other nodes",
-                 provider->name, weft_ip_text(&address.any).text);
-    return offer;
+    uint64_t redundant = 0;
+    int card = weft_transport_catalogue[WEFT_TRANSPORTS_VERBS].card;
+    for (size_t index = 0; index < weft_length_of(providers); index++)
+        if (is_named(&providers[index], "verbs;ofi_rxm") &&
+            weft_directory_has_card(card, weft_job.rank))
+            redundant |= UINT64_C(1) << index;
+    return redundant;
 }
 
-struct weft_ofi_choice weft_ofi_choose(char why[WEFT_WHY_BYTES])
+static bool open_provider(struct weft_ofi_opener opener, const struct weft_ofi_provider *provider,
+                          struct fi_info *offers, const union weft_ip *address, char *why)
+{
+    struct fi_info *offer = find_offer(offers, provider, provider->is_tcp ? &address->any : NULL);
+    if (!offer)
+        snprintf(why, WEFT_WHY_BYTES,
+                 "libfabric's %s provider does not offer %s, which leads to the other nodes",
+                 provider->name, weft_ip_text(&address->any).text);
+    return offer && opener.open(provider, offer, why);
+}
+
+/* After the last, those that did open it leave the others to say why not. */
+static bool open_best(struct weft_ofi_opener opener, uint64_t common, struct fi_info *offers,
+                      char *why)
+{
+    union weft_ip address = {0};
+    weft_for_each_bit(index, common) {
+        const struct weft_ofi_provider *provider = &providers[index];
+        if (provider->is_tcp && !address.any.sa_family &&
+            !weft_interface_choose(&address, why, WEFT_WHY_BYTES))
+            return false;
+        bool opened = open_provider(opener, provider, offers, &address, why);
+        if (common >> index == 1 || !weft_directory_meet(!opened)) {
+            weft_psm2_is_claimed |= is_named(provider, "psm2");
+            return opened;
+        }
+        if (opened)
+            opener.close();
+        else if (!provider->is_tcp && weft_directory_state(WEFT_TOPIC_FALLBACK, ""))
+            dprintf(STDERR_FILENO, "weft: on rank %d %s; trying a slower provider\n", weft_job.rank,
+                    why);
+    }
+    if (!why[0])
+        snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider that all other ranks have too");
+    return false;
+}
+
+bool weft_ofi_choose(struct weft_ofi_opener opener, char why[WEFT_WHY_BYTES])
 {
     describe_job();
     struct fi_info *offers = weft_fi_load(why, WEFT_WHY_BYTES) ? list_offers(why) : NULL;
-    uint64_t common = ~weft_directory_meet(find_lacking(offers, why));
-    struct weft_ofi_choice choice = {0};
-    if (common) {
-        choice.provider = &providers[__builtin_ctzll(common)];
-        struct fi_info *offer = choice.provider->is_tcp
-                                    ? find_tcp_offer(offers, choice.provider, why)
-                                    : find_offer(offers, choice.provider, NULL);
-        choice.info = offer ? weft_fi.dupinfo(offer) : NULL;
-        weft_psm2_is_claimed |= strcmp(choice.provider->name, "psm2") == 0;
-    } else if (!why[0]) {
-        snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider that all other ranks have too");
-    }
+    uint64_t common = ~weft_directory_meet(find_lacking(offers, why) | find_redundant());
+    bool opened = open_best(opener, common, offers, why);
     if (offers)
         weft_fi.freeinfo(offers);
-    return choice;
+    return opened;
+}
+
+/* A layer repeats the offers of the provider below it. */
+static bool is_repeat(struct fi_info *offers, const struct fi_info *offer,
+                      const struct weft_ofi_provider *provider)
+{
+    for (; offers != offer; offers = offers->next)
+        if (is_by(offers, provider) &&
+            strcmp(offers->domain_attr->name, offer->domain_attr->name) == 0 &&
+            strcmp(offers->fabric_attr->name, offer->fabric_attr->name) == 0)
+            return true;
+    return false;
 }
 
 static void describe_offer(FILE *out, const struct fi_info *offer,
@@ -161,8 +204,9 @@ static void describe_offer(FILE *out, const struct fi_info *offer,
     fprintf(out, "    %s on %s", provider->name, offer->domain_attr->name);
     if (has_ip_address(offer))
         fprintf(out, " (%s)", weft_ip_text(offer->src_addr).text);
-    fprintf(out, ": up to %d endpoints, %zu sends at once%s\n", provider->most_endpoints,
-            offer->tx_attr->size, is_allowed(offer, provider) ? "" : "; ruled out");
+    fprintf(out, ": up to %d endpoint%s, %zu sends at once%s\n", provider->most_endpoints,
+            provider->most_endpoints == 1 ? "" : "s", offer->tx_attr->size,
+            is_allowed(offer, provider) ? "" : "; ruled out");
 }
 
 void weft_ofi_survey(FILE *out)
@@ -178,7 +222,7 @@ void weft_ofi_survey(FILE *out)
         fprintf(out, "    Cannot start: %s.\n", why);
     for (size_t index = 0; index < weft_length_of(providers); index++)
         for (struct fi_info *offer = offers; offer; offer = offer->next)
-            if (is_by(offer, &providers[index]))
+            if (is_by(offer, &providers[index]) && !is_repeat(offers, offer, &providers[index]))
                 describe_offer(out, offer, &providers[index]);
     if (offers)
         weft_fi.freeinfo(offers);
