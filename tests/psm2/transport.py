@@ -9,7 +9,7 @@ import signal
 import unittest
 from pathlib import Path
 
-from harness import FULL, INSTRUMENTED, MPIEXEC, ROOT, SKIP, main, program, run
+from harness import FULL, INSTRUMENTED, MPICC, MPIEXEC, ROOT, SKIP, main, program, run
 
 NO_CARD = ROOT / "tests/support/psm2-nohw.sh"
 EVERYONE, TRANSFER = (program(f"tests/verbs/programs/{it}.c") for it in ("everyone", "transfer"))
@@ -173,7 +173,11 @@ def test_no_nonblocking_call_waits_for_a_peer():
 def test_a_message_above_4_gib():
     if not FULL or INSTRUMENTED:
         raise unittest.SkipTest("only in the full form, with no sanitizer")
-    outcome = job("-n", 2, program("tests/stress/huge_message.c"), **PSM2, WEFT_VERBOSE="on")
+    source = ROOT / "tests/stress/huge_message.c"
+    run(
+        MPICC, "-O2", "-D_GNU_SOURCE", "-I", ROOT / "tests/support", source, "-o", "huge"
+    ).succeeds()
+    outcome = job("-n", 2, "./huge", **PSM2, WEFT_VERBOSE="on")
     if outcome.status == SKIP:
         raise unittest.SkipTest("too little memory")
     assert outcome.status == 0 and outcome.counts[0]["writes"] > 2048, outcome
