@@ -3,6 +3,7 @@
 /* A rank completes more receives of synchronous sends than a link holds answers, while the sender
  * is away. It then waits outside MPI for the sender's signal. The sends must still complete. */
 #include "check.h"
+#include "mode.h"
 
 #include <signal.h>
 #include <unistd.h>
@@ -35,6 +36,9 @@ static void receive_all(const sigset_t *signals)
 
 int main(void)
 {
+    /* A limit in docs/psm2.md: answers that find the window full wait for the next MPI call. */
+    if (progress_is("manual") && strcasecmp(getenv("WEFT_TRANSPORTS") ?: "", "psm2") == 0)
+        return SKIP;
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
