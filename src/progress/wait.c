@@ -19,6 +19,7 @@
 enum {
     REQUESTS_WORTH_A_POLL = 256,
     POLLS_PER_LOOK = 8,
+    SLOW_POLLS_PER_LOOK = 2,
     BYTES_PER_NANOSECOND = 16,
     YIELDS_BEFORE_SLEEP = 16
 };
@@ -137,6 +138,14 @@ static WEFT_NOINLINE bool end_pacing(struct weft_endpoint *self, const struct pa
     return was_quick;
 }
 
+/* A poll of the network may be a system call, so a thread that means to yield soon makes few. */
+WEFT_INLINE bool is_time_to_look(const struct weft_endpoint *self, unsigned polls)
+{
+    return polls % SLOW_POLLS_PER_LOOK == 0 &&
+           (polls % POLLS_PER_LOOK == 0 ||
+            (weft_unlikely(weft_shared.networked) && self->spin_nanoseconds <= ROUND_TRIP));
+}
+
 WEFT_INLINE size_t wait_for(struct awaited awaited)
 {
     struct weft_endpoint *self = weft_self();
@@ -150,7 +159,7 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     uint64_t lanes;
     size_t done;
     for (unsigned polls = 1; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
-        if (polls % POLLS_PER_LOOK == 0) {
+        if (is_time_to_look(self, polls)) {
             pace_wait(self, awaited, &pace, worked);
             worked = false;
         } else if (weft_poll_once(self, lanes)) {

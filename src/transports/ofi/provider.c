@@ -204,8 +204,8 @@ static void describe_offer(FILE *out, const struct fi_info *offer,
     fprintf(out, "    %s on %s", provider->name, offer->domain_attr->name);
     if (has_ip_address(offer))
         fprintf(out, " (%s)", weft_ip_text(offer->src_addr).text);
-    fprintf(out, ": up to %d endpoint%s, %zu sends at once%s\n", provider->most_endpoints,
-            provider->most_endpoints == 1 ? "" : "s", offer->tx_attr->size,
+    fprintf(out, ": up to %d endpoint%s%s\n", provider->most_endpoints,
+            provider->most_endpoints == 1 ? "" : "s",
             is_allowed(offer, provider) ? "" : "; ruled out");
 }
 
