@@ -175,7 +175,7 @@ bool weft_verbs_device_open(struct weft_verbs_device *device, char *why, size_t 
     int count = 0;
     struct ibv_device **list = weft_ibv.get_device_list(&count);
     if (!list) {
-        snprintf(why, why_bytes, "cannot list the RDMA devices: %s",
+        snprintf(why, why_bytes, "the RDMA devices cannot be listed: %s",
                  errno == ENOSYS ? "the kernel has no RDMA driver loaded" : strerror(errno));
         return false;
     }
