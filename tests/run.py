@@ -33,7 +33,8 @@ SLOW_GUEST_FACTOR = 3
 MOST_NETWORK_RANKS = {False: 4, True: 32}  # without and with --full
 SHM_SETTINGS = ("WEFT_SINGLE_COPY=",)
 FABRIC_SUITES = ("verbs", "ofi", "psm2")  # each needs its transport in the build
-ON_HOST = {"ofi": {"WEFT_INTERFACE": "lo"}, "psm2": {}}  # the transports of --over, with settings
+# The transports of --over, with their settings.
+ON_HOST: dict[str, dict[str, str]] = {"ofi": {"WEFT_INTERFACE": "lo"}, "psm2": {}}
 WITHOUT_CARD = str(TESTS / "support/psm2-nohw.sh")
 SHOWN_LINES = 40
 PROGRESS_MODES = [f"WEFT_PROGRESS={mode}" for mode in ("cooperative", "dedicated", "manual")]

@@ -25,7 +25,7 @@ struct weft_hold {
     int64_t time;
 };
 
-void weft_holds_start(enum weft_holding holding);
+void weft_holds_start(enum weft_holding wanted);
 void weft_holds_stop(void);
 
 /* By the writer, after a commit. If this is false, it submits the source and calls the next. */

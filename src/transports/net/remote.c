@@ -46,8 +46,9 @@ struct weft_remote *weft_remote(int process)
 struct weft_route *weft_route_to(int process, int port)
 {
     struct weft_remote *remote = weft_remote(process);
-    struct weft_route *route =
-        port == WEFT_BASE_PORT ? &remote->base : existing_route(remote, port - 1);
+    if (port == WEFT_BASE_PORT)
+        return &remote->base;
+    struct weft_route *route = existing_route(remote, port - 1);
     if (route)
         return route;
     struct weft_route *fresh = weft_allocate_lines(sizeof *fresh);

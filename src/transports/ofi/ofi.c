@@ -172,8 +172,10 @@ static bool open_first(const struct weft_ofi_provider *provider, const struct fi
                  provider->name, offer->ep_attr->max_msg_size, WEFT_LARGEST_WRITE);
         return false;
     }
-    if ((weft_ofi.endpoints_left = affordable_endpoints(provider, why) - 1) < 0)
+    int endpoints = affordable_endpoints(provider, why);
+    if (endpoints == 0)
         return false;
+    atomic_store_explicit(&weft_ofi.endpoints_left, endpoints - 1, memory_order_relaxed);
     weft_ofi.provider = provider;
     weft_ofi.info = weft_fi.dupinfo(offer);
     weft_ofi.events = provider->cannot_wake ? -1 : epoll_create1(EPOLL_CLOEXEC);

@@ -155,7 +155,7 @@ static bool open_choice(struct weft_verbs_device *device, struct ibv_device **li
     if (device->context && !error)
         error = query_port(device->context, device->port, &device->port_attributes);
     if (!device->context || error) {
-        snprintf(why, why_bytes, "cannot open %s: %s", device->name, strerror(error));
+        snprintf(why, why_bytes, "%s cannot be opened: %s", device->name, strerror(error));
         weft_verbs_device_close(device);
         return false;
     }

@@ -24,7 +24,7 @@ static void load(void)
 {
     void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
     if (!library) {
-        snprintf(failure, sizeof failure, "cannot load rdma-core (%s)", dlerror());
+        snprintf(failure, sizeof failure, "rdma-core cannot be loaded (%s)", dlerror());
         return;
     }
 #define FIND(prefix, name, version)                                                                \

@@ -6,7 +6,7 @@
 
 static void end_connections(void)
 {
-    struct sockaddr_storage peer;
+    struct sockaddr_storage peer = {0};
     for (int file = 0; file < 256; file++)
         if (getpeername(file, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0 &&
             peer.ss_family == AF_INET)
