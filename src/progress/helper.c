@@ -85,7 +85,7 @@ void weft_helper_run(void)
             atomic_exchange_explicit(&pager->state, WEFT_HELPER_ALERT, memory_order_relaxed);
         bool worked = (state == WEFT_HELPER_WANTED || idle_ticks < IDLE_TICKS_BEFORE_DOZING) &&
                       serve(self, urgent);
-        if (urgent && worked)
+        if (urgent)
             move_to_waiting_cpu(pager);
         listening = worked || !urgent;
         atomic_store_explicit(&pager->listening, listening, memory_order_relaxed);

@@ -2,7 +2,7 @@
  *
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
- * it waits for needs this core, and it soon yields almost at once. But a quick answer that comes
+ * it waits for needs this core, and it soon yields almost at once. But an answer that comes
  * while it spins shows that its partner is running, and it grows patient so that the two stay
  * together.
  */
@@ -138,12 +138,12 @@ static WEFT_NOINLINE bool end_pacing(struct weft_endpoint *self, const struct pa
     return was_quick;
 }
 
-/* A poll of the network may be a system call, so a thread that means to yield soon makes few. */
-WEFT_INLINE bool is_time_to_look(const struct weft_endpoint *self, unsigned polls)
+/* A poll of the network may be a system call, so a thread that means to yield soon makes few. Both
+ * counts are powers of two. */
+WEFT_INLINE unsigned polls_per_look(const struct weft_endpoint *self)
 {
-    return polls % SLOW_POLLS_PER_LOOK == 0 &&
-           (polls % POLLS_PER_LOOK == 0 ||
-            (weft_unlikely(weft_shared.networked) && self->spin_nanoseconds <= ROUND_TRIP));
+    bool are_slow = weft_unlikely(weft_shared.networked) && self->spin_nanoseconds <= ROUND_TRIP;
+    return are_slow ? SLOW_POLLS_PER_LOOK : POLLS_PER_LOOK;
 }
 
 WEFT_INLINE size_t wait_for(struct awaited awaited)
@@ -156,10 +156,11 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     pace.paged = false;
     pace.gave_way = false;
     bool worked = false, spun = false;
+    unsigned look_mask = polls_per_look(self) - 1;
     uint64_t lanes;
     size_t done;
     for (unsigned polls = 1; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
-        if (is_time_to_look(self, polls)) {
+        if (!(polls & look_mask)) {
             pace_wait(self, awaited, &pace, worked);
             worked = false;
         } else if (weft_poll_once(self, lanes)) {
@@ -175,7 +176,8 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     }
     weft_habit_end_wait(&self->habit);
     bool was_quick = !pace.timer.began || end_pacing(self, &pace);
-    if (was_quick && spun && !pace.gave_way)
+    /* In a round trip of the network, other threads could do much. */
+    if (spun && !pace.gave_way && (was_quick || !weft_shared.networked))
         self->spin_nanoseconds = weft_clamp(2 * self->spin_nanoseconds, ROUND_TRIP, MOST_SPIN);
     return done;
 }
