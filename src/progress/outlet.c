@@ -62,7 +62,7 @@ static bool send_record(struct weft_outlet *outlet)
         weft_chain_remove(&outlet->backlog, &request->link);
     /* The answer hands the request to whichever thread reads it, by way of the other process. */
     weft_tsan_release_to_peers(request);
-    weft_outlet_commit(outlet, envelope, kind, payload, false);
+    weft_outlet_commit(outlet, envelope, kind, payload, plain == WEFT_OFFER);
     bool handed_over = asks || plain == WEFT_PROCEED;
     if (handed_over || plain == WEFT_RETRACTION)
         outlet->transport->page(outlet->process, false);

@@ -40,7 +40,7 @@ static struct weft_outlet *create_outlet(struct weft_peer *peer, int process, un
     struct weft_outlet *outlet = weft_allocate_lines(sizeof *outlet);
     outlet->name = weft_outlet_name(process, lane);
     outlet->transport = weft_transport_to(process);
-    outlet->largest_payload = (uint32_t)outlet->transport->largest_payload();
+    outlet->largest_payload = (uint32_t)outlet->transport->largest_payload(process);
     outlet->largest_eager = weft_checksums_are_on() ? 0 : outlet->largest_payload;
     outlet->tally = &outlet->transport->tallies_to(process)[lane];
     outlet->process = process;

@@ -2,10 +2,8 @@
  *
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
- * it waits for needs this core, and it soon yields almost at once. But an answer that comes
- * while it spins shows that its partner is running, and it grows patient so that the two stay
- * together.
- */
+ * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
+ * it spins shows that its partner is running, and it grows patient so that they stay together. */
 #include "launch/job.h"
 #include "progress/engine.h"
 #include "progress/failure.h"

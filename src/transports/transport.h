@@ -48,14 +48,14 @@ enum { WEFT_RECORD_OVERHEAD = 96, WEFT_MOST_PAYLOAD = (64 << 10) - 256 };
 
 struct weft_transport {
     /* A multiple of 256. A record adds up to WEFT_RECORD_OVERHEAD. */
-    size_t (*largest_payload)(void);
+    size_t (*largest_payload)(int process);
 
     /* Makes the one link from this lane to that process. Its first window may be empty. */
     void (*connect)(struct weft_link_writer *writer, int process, int lane);
     /* Opens a window with room for `span`; false while the reader is too far behind. */
     bool (*refill)(struct weft_link_writer *writer, size_t span);
-    /* After a commit, if the writer's bell is armed for its lane. A record that may linger is a
-     * whole message, and others may be close behind it. */
+    /* After a commit, if the writer's bell is armed for its lane. A record that may linger starts
+     * a message, and others may be close behind it. */
     void (*notify)(struct weft_link_writer *writer, int lane, bool may_linger);
 
     /* Gives back a window that has been read to its end, and moves to the next. */

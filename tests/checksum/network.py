@@ -1,4 +1,4 @@
-"""The tests that suit any transport, over libfabric on loopback: packets, and RDMA above 8 KiB."""
+"""The tests that suit any transport, over libfabric on loopback: packets, and remote writes."""
 
 import sys
 

@@ -67,7 +67,7 @@ static void check_records(void)
 {
     for_each_peer(peer)
     {
-        size_t largest = transport_to(peer)->largest_payload();
+        size_t largest = transport_to(peer)->largest_payload(peer);
         CHECK(largest > 0 && largest % 256 == 0 && largest <= WEFT_MOST_PAYLOAD);
     }
     run_threads(thread_count(), exchange);

@@ -168,7 +168,7 @@ static unsigned kind_of(uint64_t number)
 
 static size_t longest_span(int process)
 {
-    return transport_to(process)->largest_payload() + WEFT_RECORD_OVERHEAD;
+    return transport_to(process)->largest_payload(process) + WEFT_RECORD_OVERHEAD;
 }
 
 /* False if the link is full. */

@@ -12,7 +12,7 @@ if run(*OWN_NAMESPACES, "true").status:
 
 def on_two_nodes(plan, **settings):
     script = ROOT / "tests/ofi/programs/two_nodes.sh"
-    job = MPIEXEC, program("tests/verbs/programs/everyone.c"), 2, 20
+    job = MPIEXEC, program("tests/support/programs/everyone.c"), 2, 20
     return run(*OWN_NAMESPACES, "bash", script, plan, *job, WEFT_VERBOSE="on", **settings)
 
 

@@ -7,19 +7,21 @@ import os
 import re
 import shutil
 import signal
+import socket
 import unittest
 from pathlib import Path
 
 from harness import FULL, INSTRUMENTED, MPICC, MPIEXEC, ROOT, main, mpiexec, program, run
 
 EVERYONE, TRANSFER, STREAM, ABSENT, DEATH = (
-    program(f"tests/verbs/programs/{name}.c")
+    program(f"tests/support/programs/{name}.c")
     for name in ("everyone", "transfer", "stream", "absent", "death")
 )
 FOOTPRINT = program("tests/ofi/programs/footprint.c")
 MODES = "cooperative", "dedicated", "manual"
 OFI = {"WEFT_TRANSPORTS": "ofi", "WEFT_INTERFACE": "lo"}
 MIB = 1 << 20
+LONGEST_RECORD = 65280
 
 
 @functools.cache
@@ -44,7 +46,8 @@ def check_provider(name, endpoints, **settings):
     assert f"{name} on " in outcome.err, outcome
     assert all(rank["endpoints"] in endpoints for rank in ranks), ranks
     # Contiguous, gathered from long blocks, and packed into a receive with gaps.
-    for *shape, writes in (1, 9 * MIB // 4, 0, 0, 5), (256, 1280, 3, 0, 64), (65536, 4, 4, 1, 128):
+    shapes = (1, 9 * MIB // 4, 0, 0), (256, 1280, 3, 0), (65536, 4, 4, 1)
+    for shape, writes in zip(shapes, (5, 64, 128) if name == "shm" else (27, 64, 20)):
         (sender, _), _ = counted("-n", 2, TRANSFER, *shape, **settings)
         assert sender["writes"] == writes, (shape, sender)
 
@@ -60,6 +63,22 @@ def test_tcp_under_a_layer_that_affords_one_endpoint():
 def test_shm_which_wants_addresses_and_cannot_wake_a_sleeper():
     check_provider("shm", range(2, 5), FI_PROVIDER="shm")
     mpiexec("-n", 2, ABSENT, 1, 2 * MIB, "finished", **OFI, FI_PROVIDER="shm").succeeds()
+
+
+def test_a_provider_that_cannot_open_gives_way_to_the_next():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = str(taken.getsockname()[1])
+        check_provider("tcp;ofi_rxm", [1], FI_NET_PORT_LOW_RANGE=port, FI_NET_PORT_HIGH_RANGE=port)
+
+
+def test_over_tcp_the_longest_record_is_eager_and_a_write_tells_of_its_own_end():
+    def sent(ints):
+        (sender, _), _ = counted("-n", 2, TRANSFER, 1, ints, 0, 0)
+        return sender["writes"], sender["packets"]
+
+    assert sent(LONGEST_RECORD // 4)[0] == 0
+    writes, packets = sent(LONGEST_RECORD // 4 + 1)
+    assert writes == 1 and sent(8 * MIB // 4) == (24, packets)
 
 
 def test_the_same_binary_on_libfabric_2():
@@ -108,7 +127,7 @@ def test_frames_without_the_secret_are_dropped():
     source = ROOT / "tests/ofi/programs/stranger.c"
     run(MPICC, "-D_GNU_SOURCE", source, "-o", "stranger", "-lfabric").succeeds()
     ranks, _ = counted("-n", 2, "./stranger", IPATH_NO_BACKTRACE="1", FI_PROVIDER="net")
-    assert [rank["dropped"] for rank in ranks] == [0, 6], ranks
+    assert [rank["dropped"] for rank in ranks] == [0, 7], ranks
 
 
 def test_a_transport_that_was_asked_for_and_cannot_start_says_why():

@@ -3,13 +3,15 @@
 /* The guarantee of docs/progress.md. A timer's signal parks a victim thread at random points inside
  * the library. Meanwhile the main thread makes nonblocking calls on the victim's own lane, which
  * must return, and runs exchanges on other lanes. If the victim was starting an operation, they all
- * flow; if it was making progress, it may be inside the lane of one. Then the same for the calls
+ * flow; if it was making progress, it may be inside the lane of one, or in the port of a
+ * network that they all share. Then the same for the calls
  * that share state above the engine: send buffers, abandoned copies and error handlers. A failure
  * is a hang.
  *
  * The victim is parked only in the code of Weft or liburcu, or in a system call that they make
  * directly, so it holds none of the C library's locks. */
 #include "check.h"
+#include "stress/mode.h"
 #include "stress/relay.h"
 
 #include <dlfcn.h>
@@ -156,12 +158,12 @@ static void launch(struct channel *channel)
               &channel->requests[1]);
 }
 
-/* Until `needed` channels have each begun and ended `exchanges`. It leaves one under way on each.
+/* Tests them until `needed` have each begun and ended `exchanges`. It leaves one under way on each.
  */
 static void run_channels(int needed, int exchanges)
 {
     int ended[CHANNELS] = {0};
-    for (int flowing = 0; flowing < needed; sched_yield()) {
+    for (int flowing = 0, turns = 0; flowing < needed || turns < 4; turns++, sched_yield()) {
         for (int i = 0; i < CHANNELS; i++) {
             struct channel *channel = &channels[i];
             int done;
@@ -255,13 +257,14 @@ static void freeze_at_random_points(void)
 
     pthread_t victim;
     CHECK(pthread_create(&victim, NULL, run_victim, NULL) == 0);
+    int beside_a_poller = size == 1 || transport_is("shm") ? CHANNELS - 1 : 0;
     int freezes = 0, while_starting = 0;
     for (double end = now() + (full ? 10 : 0.7); freezes < 20 || now() < end; freezes++) {
         wanted = true;
         CHECK(sem_wait(&parked) == 0);
         while_starting += parked_while_starting;
         call_on_shared_lane(freezes);
-        run_channels(parked_while_starting ? CHANNELS : CHANNELS - 1, 1);
+        run_channels(parked_while_starting ? CHANNELS : beside_a_poller, 1);
         sem_post(&thawed);
         end_on_shared_lane(freezes);
     }

@@ -10,6 +10,9 @@ enum { WAITERS = 3, LARGE = 1 << 18, WINDOW_MS = 300, WINDOWS = 20 };
 /* The window's own sleep, a look each second by every waiter, and one to spare for each. */
 enum { MOST_SWITCHES = 2 * (1 + WAITERS) };
 
+/* PSM2 cannot wake a sleeper, so one waiter and the library's thread each poll every 10 ms. */
+enum { NAPS = 2 * WINDOW_MS / 10 };
+
 static long switches(void)
 {
     struct rusage usage;
@@ -26,7 +29,8 @@ static bool falls_quiet(void)
         double cpu = seconds(CLOCK_PROCESS_CPUTIME_ID);
         sleep_ms(WINDOW_MS);
         cpu = seconds(CLOCK_PROCESS_CPUTIME_ID) - cpu;
-        if (switches() - before <= MOST_SWITCHES && cpu < (emulated ? 0.05 : 0.01))
+        if (switches() - before <= MOST_SWITCHES + (transport_is("psm2") ? NAPS : 0) &&
+            cpu < (emulated ? 0.05 : 0.01))
             return true;
     }
     return false;

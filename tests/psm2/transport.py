@@ -12,7 +12,7 @@ from pathlib import Path
 from harness import FULL, INSTRUMENTED, MPICC, MPIEXEC, ROOT, SKIP, main, program, run
 
 NO_CARD = ROOT / "tests/support/psm2-nohw.sh"
-EVERYONE, TRANSFER = (program(f"tests/verbs/programs/{it}.c") for it in ("everyone", "transfer"))
+EVERYONE, TRANSFER = (program(f"tests/support/programs/{it}.c") for it in ("everyone", "transfer"))
 UNDISTURBED = program("tests/psm2/programs/undisturbed.c")
 MODES = "cooperative", "dedicated", "manual"
 PSM2 = {"WEFT_TRANSPORTS": "psm2"}

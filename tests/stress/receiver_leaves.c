@@ -36,8 +36,8 @@ static void receive_all(const sigset_t *signals)
 
 int main(void)
 {
-    /* A limit in docs/psm2.md: answers that find the window full wait for the next MPI call. */
-    if (progress_is("manual") && strcasecmp(getenv("WEFT_TRANSPORTS") ?: "", "psm2") == 0)
+    /* With no thread of Weft's, an answer that a network has no room for waits for a call. */
+    if (progress_is("manual") && !transport_is("shm"))
         return SKIP;
     sigset_t signals;
     sigemptyset(&signals);

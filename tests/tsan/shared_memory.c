@@ -25,7 +25,7 @@ static size_t ints_in(int link, int record)
 {
     if (link == 0 && record % 6000 < 5000)
         return (size_t)record % 100;
-    return (size_t)record * 7919 % (transport->largest_payload() / sizeof(int) / 4);
+    return (size_t)record * 7919 % (transport->largest_payload(0) / sizeof(int) / 4);
 }
 
 static void write_records(int link)

@@ -138,7 +138,7 @@ def check_unseen_deaths(scenes):
         # A sender must not need a probe. A manual peer has 60 times as long to connect.
         period = 1000 if scene == "send" else 1 if mode == "manual" else 3
         settings = f"WEFT_PROGRESS={mode}", f"WEFT_CONNECT_TIMEOUT={period}"
-        job = MPIEXEC, "-n", victims[-1] + 1, program("tests/verbs/programs/death.c"), scene
+        job = MPIEXEC, "-n", victims[-1] + 1, program("tests/support/programs/death.c"), scene
         jobs.append(("env", *settings, "timeout", "-k", 10, 90, *job))
     for victim, outcome in zip(victims, at_once(jobs), strict=True):
         check_reports(outcome, victim, cause(0, "lost its connection to", victim, NO_RETRIES))

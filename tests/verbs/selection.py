@@ -9,7 +9,7 @@ if "Can start, on libfabric" not in run(WEFT_INFO).out:
     sys.exit(SKIP)
 
 EVERYONE, TRANSFER = (
-    program(f"tests/verbs/programs/{name}.c") for name in ("everyone", "transfer")
+    program(f"tests/support/programs/{name}.c") for name in ("everyone", "transfer")
 )
 AUTOMATIC = {"WEFT_TRANSPORTS": "all", "WEFT_NODE_SIZE": "1", "WEFT_VERBOSE": "on"}
 FALLBACK = "^weft: rank . has an RDMA adapter, but some messages go by TCP.* verbs: on rank 2 "

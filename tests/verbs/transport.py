@@ -8,7 +8,7 @@ import re
 from harness import FULL, INSTRUMENTED, MPIEXEC, WEFT_INFO, in_guest, main, mpiexec, program
 
 EVERYONE, TRANSFER, STREAM, ABSENT = (
-    program(f"tests/verbs/programs/{name}.c")
+    program(f"tests/support/programs/{name}.c")
     for name in ("everyone", "transfer", "stream", "absent")
 )
 MODES = "cooperative", "dedicated", "manual"
@@ -22,9 +22,7 @@ def counted(*command, **settings):
     """What each rank counted, and the job's other output."""
     outcome = in_guest(*command, WEFT_VERBOSE="on", **settings)
     assert outcome.status == 0, outcome
-    lines = sorted(re.findall(r"^weft: rank (\d+) counted (.*)", outcome.err, re.MULTILINE))
-    pairs = [re.findall(r"(\d+) ([a-z ]+)", text) for _, text in lines]
-    return [{name: int(number) for number, name in rank} for rank in pairs], outcome
+    return outcome.counts, outcome
 
 
 def locking(kib):

@@ -7,7 +7,12 @@
 #include <stdio.h>
 #include <sys/uio.h>
 
-enum { WEFT_PACKET_PAYLOAD = 8 << 10, WEFT_PACKET_BYTES = WEFT_PACKET_PAYLOAD + 128 };
+/* A packet's size, unless the fabric's traits give it a larger payload. */
+enum {
+    WEFT_PACKET_PAYLOAD = 8 << 10,
+    WEFT_PACKET_OVERHEAD = 128,
+    WEFT_PACKET_BYTES = WEFT_PACKET_PAYLOAD + WEFT_PACKET_OVERHEAD,
+};
 
 /* Large messages are split at this size. Every device's largest message is larger. */
 enum { WEFT_LARGEST_WRITE = 2 << 20 };
@@ -49,7 +54,9 @@ struct weft_card {
 };
 
 struct weft_fabric_traits {
+    size_t payload;        /* of a packet, on every rank alike; zero for WEFT_PACKET_PAYLOAD */
     size_t most_runs;      /* in one write */
+    size_t longest_write;  /* zero for WEFT_LARGEST_WRITE */
     size_t least_exposed;  /* a piece of a message that is shorter than this goes in packets */
     int descriptor;        /* readable after an armed event; -1 if the fabric cannot wake anybody */
     bool tells_urgent;     /* it can be armed for urgent packets alone */

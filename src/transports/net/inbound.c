@@ -46,7 +46,7 @@ static struct weft_window *pop_spare(struct weft_port *port)
 static struct weft_window *take_window(struct weft_port *port)
 {
     struct weft_window *window = pop_spare(port);
-    window = window ? window : weft_window_allocate();
+    window = window ? window : weft_window_allocate(port->network);
     window->next = NULL;
     /* Relaxed: whatever leads the reader to this window publishes it. */
     atomic_store_explicit((weft_record_head *)window->records, 0, memory_order_relaxed);

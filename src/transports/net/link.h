@@ -7,18 +7,21 @@
 
 struct weft_remote;
 
-enum {
-    WEFT_WINDOW_BYTES = 2 * (WEFT_PACKET_PAYLOAD + WEFT_RECORD_OVERHEAD),
-    WEFT_WINDOW_CREDITS = 8,
-};
+enum { WEFT_WINDOW_CREDITS = 8 };
 
 struct weft_window {
     struct weft_window *next; /* published by the record that ends this one */
     ck_stack_entry_t entry;   /* while it is spare */
-    _Alignas(WEFT_CACHE_LINE) char records[WEFT_WINDOW_BYTES + WEFT_RECORD_ALIGNMENT];
+    _Alignas(WEFT_CACHE_LINE) char records[];
 };
 
-struct weft_window *weft_window_allocate(void);
+/* The room for records, on a network whose packets have that payload. */
+static inline size_t weft_window_bytes(size_t payload)
+{
+    return 2 * (payload + WEFT_RECORD_OVERHEAD);
+}
+
+struct weft_window *weft_window_allocate(const struct weft_network *network);
 
 /* Frees the windows from `first` on. */
 void weft_windows_free(struct weft_window *first);

@@ -57,6 +57,9 @@ bool weft_network_try(const struct weft_fabric *fabric, int card, struct weft_op
         return false;
     }
     network->traits = opening->traits;
+    network->traits.payload = weft_max(opening->traits.payload, WEFT_PACKET_PAYLOAD);
+    if (!network->traits.longest_write)
+        network->traits.longest_write = WEFT_LARGEST_WRITE;
     opening->card.is_manual = weft_settings.progress == WEFT_PROGRESS_MANUAL;
     weft_directory_publish(card, &opening->card, sizeof opening->card);
     struct weft_network **end = networks;
@@ -76,17 +79,19 @@ bool weft_network_reaches_all(const struct weft_opening *opening)
 
 struct weft_network *weft_network_to(int process)
 {
-    for_each_network(network) if (weft_network_card(network, process)->reach ==
-                                  weft_network_card(network, weft_job.rank)->reach) return network;
+    for_each_network(network)
+        if (weft_network_card(network, process)->reach ==
+            weft_network_card(network, weft_job.rank)->reach)
+            return network;
     weft_fatal("rank %d has no way to rank %d", weft_job.rank, process);
 }
 
 static struct weft_port *first_port_with_tasks(void)
 {
-    for_each_network(
-        network) for (int port = 0; port < WEFT_PORTS;
-                      port++) if (!weft_stack_empty(&network->ports[port].inbox)) return &network
-        ->ports[port];
+    for_each_network(network)
+        for (int port = 0; port < WEFT_PORTS; port++)
+            if (!weft_stack_empty(&network->ports[port].inbox))
+                return &network->ports[port];
     return NULL;
 }
 
@@ -113,14 +118,12 @@ bool weft_network_try_leave(void)
 void weft_network_stop(void)
 {
     run_last_tasks();
-    for_each_network(network)
-    {
+    for_each_network(network) {
         weft_fetchers_stop(network);
         network->fabric->stop();
     }
     weft_remotes_stop();
-    for_each_network(network)
-    {
+    for_each_network(network) {
         for (int port = 0; port < WEFT_PORTS; port++)
             weft_inbound_free_spares(&network->ports[port]);
         free(network);
@@ -134,18 +137,11 @@ void weft_network_stop(void)
 void weft_network_halt(void)
 {
     atomic_store_explicit(&halted, true, memory_order_relaxed);
-    for_each_network(network)
-    {
+    for_each_network(network) {
         for (int port = 0; port < WEFT_PORTS; port++)
             weft_port_seize(&network->ports[port]);
         network->fabric->halt();
     }
-}
-
-/* Acquire: pairs with weft_port_equip(). */
-static uint64_t equipped_ports(struct weft_network *network)
-{
-    return atomic_load_explicit(&network->equipped, memory_order_acquire);
 }
 
 bool weft_network_poll(uint64_t lanes)
@@ -154,9 +150,8 @@ bool weft_network_poll(uint64_t lanes)
     weft_holds_release(lanes);
     uint64_t wanted = lanes << 1 & ((UINT64_C(1) << WEFT_PORTS) - 1);
     bool is_base_due = ++polls % POLLS_PER_BASE_POLL == 0, any = false;
-    for_each_network(network)
-    {
-        uint64_t ports = wanted & equipped_ports(network);
+    for_each_network(network) {
+        uint64_t ports = wanted & weft_network_equipped(network);
         if (ports != wanted || !ports || is_base_due)
             ports |= BASE_BIT;
         weft_for_each_bit(port, ports)
@@ -167,7 +162,9 @@ bool weft_network_poll(uint64_t lanes)
 
 void weft_network_check_peers(void)
 {
-    for_each_network(network) if (network->fabric->probe) weft_network_probe_if_due(network);
+    for_each_network(network)
+        if (network->fabric->probe)
+            weft_network_probe_if_due(network);
 }
 
 /* Naps double, for as long as this thread does nothing else between them. */
@@ -192,7 +189,7 @@ static bool is_watched(const struct weft_network *network, enum weft_interest in
 static bool arm_and_poll(struct weft_network *network, bool urgent_only)
 {
     bool any = false;
-    weft_for_each_bit(port, equipped_ports(network)) {
+    weft_for_each_bit(port, weft_network_equipped(network)) {
         if (network->fabric->arm)
             network->fabric->arm(&network->ports[port], urgent_only);
         any |= weft_port_insist(&network->ports[port]);
@@ -208,8 +205,7 @@ bool weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseco
     size_t count = 0;
     int64_t deadline = WEFT_NO_DEADLINE;
     bool any = false, must_nap = false;
-    for_each_network(network)
-    {
+    for_each_network(network) {
         descriptors[count++] = is_watched(network, interest) ? network->traits.descriptor : -1;
         if (!is_watched(network, interest))
             continue;
@@ -237,9 +233,9 @@ bool weft_network_wait(struct weft_alarm *alarm, uint32_t seen, int64_t nanoseco
     return any;
 }
 
-static size_t largest_payload(void)
+static size_t largest_payload(int process)
 {
-    return WEFT_PACKET_PAYLOAD;
+    return weft_network_to(process)->traits.payload;
 }
 
 const struct weft_transport weft_network_transport = {

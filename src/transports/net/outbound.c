@@ -54,6 +54,7 @@ static struct weft_window *swap_spare(struct weft_outbound *link, struct weft_wi
 /* How many bytes of whole records can go in the next packet. */
 static size_t measure_records(struct weft_outbound *link)
 {
+    size_t most = link->network->traits.payload + WEFT_RECORD_OVERHEAD;
     for (size_t bytes = 0;;) {
         uint32_t head = weft_link_head(link->sending->records + link->sent + bytes);
         if (weft_record_kind(head) == WEFT_RECORD_WINDOW_END && bytes == 0) {
@@ -61,8 +62,7 @@ static size_t measure_records(struct weft_outbound *link)
             link->sending = finished->next;
             link->sent = 0;
             free(swap_spare(link, finished));
-        } else if (weft_record_span_of(head) == 0 ||
-                   bytes + weft_record_span_of(head) > WEFT_PACKET_BODY) {
+        } else if (weft_record_span_of(head) == 0 || bytes + weft_record_span_of(head) > most) {
             return bytes;
         } else {
             bytes += weft_record_span_of(head);
@@ -126,11 +126,11 @@ static struct weft_window *open_window(struct weft_link_writer *writer)
 {
     struct weft_outbound *link = writer->channel;
     struct weft_window *window = swap_spare(link, NULL);
-    link->writing = window = window ? window : weft_window_allocate();
+    link->writing = window = window ? window : weft_window_allocate(link->network);
     link->windows_opened++;
     window->next = NULL;
     writer->cursor = window->records;
-    writer->limit = window->records + WEFT_WINDOW_BYTES;
+    writer->limit = window->records + weft_window_bytes(link->network->traits.payload);
     /* Relaxed: whatever leads the port to this window publishes it. */
     atomic_store_explicit((weft_record_head *)window->records, 0, memory_order_relaxed);
     return window;
@@ -168,7 +168,7 @@ bool weft_outbound_refill(struct weft_link_writer *writer, size_t span)
 static bool try_to_hold(struct weft_link_writer *writer, int lane)
 {
     struct weft_outbound *link = writer->channel;
-    return (uintptr_t)writer->cursor - link->submitted < WEFT_PACKET_PAYLOAD / 2 &&
+    return (uintptr_t)writer->cursor - link->submitted < link->network->traits.payload / 2 &&
            weft_hold_try(&link->hold, lane);
 }
 

@@ -29,11 +29,8 @@ struct weft_packet {
     char body[];
 };
 
-_Static_assert(sizeof(struct weft_packet) + WEFT_PACKET_PAYLOAD + WEFT_RECORD_OVERHEAD <=
-                   WEFT_PACKET_BYTES,
+_Static_assert(sizeof(struct weft_packet) + WEFT_RECORD_OVERHEAD <= WEFT_PACKET_OVERHEAD,
                "the longest record fits in a packet");
-
-enum { WEFT_PACKET_BODY = WEFT_PACKET_BYTES - sizeof(struct weft_packet) };
 
 /* NULL if the route has no room. */
 struct weft_packet *weft_packet_begin(struct weft_route *route, enum weft_packet_kind kind,
@@ -44,8 +41,14 @@ static inline void weft_packet_send(struct weft_route *route, size_t body_bytes,
     weft_route_fabric(route)->send(route, sizeof(struct weft_packet) + body_bytes, urgent, NULL);
 }
 
-/* Whether these bytes have the form of a packet. It reads nothing beyond them. */
-bool weft_packet_is_well_formed(const struct weft_packet *packet, size_t bytes);
+/* Whether these bytes have the form of a packet, on a fabric with that payload. It reads nothing
+ * beyond them. */
+bool weft_packet_has_form(const struct weft_packet *packet, size_t bytes, size_t payload);
+
+static inline bool weft_packet_is_well_formed(const struct weft_packet *packet, size_t bytes)
+{
+    return weft_packet_has_form(packet, bytes, WEFT_PACKET_PAYLOAD);
+}
 
 /* Inside the port, for each such packet that has come. The fabric may then use its memory again. */
 void weft_packet_receive(struct weft_port *port, const struct weft_packet *packet, size_t bytes);

@@ -12,18 +12,19 @@ static bool has_whole_records(const struct weft_packet *packet, size_t bytes)
             weft_record_kind(head) == WEFT_RECORD_WINDOW_END)
             return false;
     }
-    return bytes > 0 && end == bytes && packet->number <= WEFT_WINDOW_BYTES - bytes;
+    return bytes > 0 && end == bytes;
 }
 
-bool weft_packet_is_well_formed(const struct weft_packet *packet, size_t bytes)
+bool weft_packet_has_form(const struct weft_packet *packet, size_t bytes, size_t payload)
 {
-    if (bytes < sizeof *packet || bytes > WEFT_PACKET_BYTES || packet->process < 0 ||
+    if (bytes < sizeof *packet || bytes > payload + WEFT_PACKET_OVERHEAD || packet->process < 0 ||
         packet->process >= weft_job.size || packet->lane >= WEFT_LANES)
         return false;
     size_t body_bytes = bytes - sizeof *packet;
     switch (packet->kind) {
     case WEFT_PACKET_RECORDS:
-        return has_whole_records(packet, body_bytes);
+        return has_whole_records(packet, body_bytes) &&
+               packet->number <= weft_window_bytes(payload) - body_bytes;
     case WEFT_PACKET_TALLIES:
         return body_bytes == sizeof(uint64_t[WEFT_LANES][2]);
     case WEFT_PACKET_ASK:

@@ -245,7 +245,7 @@ bool weft_source_submit(struct weft_source *source)
 
 void weft_port_equip(struct weft_port *port, void *queues)
 {
-    /* Release: these pair with weft_port_queues(), and with the loads in network.c. */
+    /* Release: these pair with weft_port_queues(), and with weft_network_equipped(). */
     atomic_store_explicit(&port->queues, queues, memory_order_release);
     atomic_fetch_or(&port->network->equipped, UINT64_C(1) << weft_port_number(port));
     weft_network_call(UINT64_MAX); /* sleepers have not armed it */

@@ -62,8 +62,8 @@ struct weft_source {
 struct weft_network {
     const struct weft_fabric *fabric;
     struct weft_fabric_traits traits;
-    int card;                  /* the number of its cards in the directory */
-    _Atomic uint64_t equipped; /* a bit for each port that has queues */
+    int card; /* the number of its cards in the directory */
+    _Atomic uint64_t equipped;
     _Atomic time_t probe_time; /* relaxed: it only picks one thread for each period */
     struct weft_port ports[WEFT_PORTS];
 
@@ -96,6 +96,12 @@ static inline void weft_source_init(struct weft_source *source,
 static inline void *weft_port_queues(struct weft_port *port)
 {
     return atomic_load_explicit(&port->queues, memory_order_acquire);
+}
+
+/* A bit for each port that has queues. Acquire: likewise. */
+static inline uint64_t weft_network_equipped(struct weft_network *network)
+{
+    return atomic_load_explicit(&network->equipped, memory_order_acquire);
 }
 
 /* ---- From any thread, inside any port or none ---- */

@@ -57,17 +57,23 @@ static struct weft_target next_target(const struct order *order)
 
 static void gather(struct order *order, struct weft_route *route)
 {
+    const struct weft_fabric_traits *traits = &route->port->network->traits;
+    size_t most = weft_min(order->ask.bytes - order->sent, traits->longest_write);
     size_t count = 0, bytes = 0;
-    while (count < route->port->network->traits.most_runs && order->sent + bytes < order->ask.bytes)
+    while (count < traits->most_runs && bytes < most)
         bytes += order->runs[count++].iov_len;
+    struct iovec *last = &order->runs[count - 1];
+    size_t excess = bytes - weft_min(bytes, most);
+    last->iov_len -= excess;
     weft_route_fabric(route)->write(route, order->runs, count, order->region, next_target(order));
-    order->sent += bytes;
-    order->runs += count;
+    order->sent += bytes - excess;
+    *last = (struct iovec){(char *)last->iov_base + last->iov_len, excess};
+    order->runs = excess ? last : last + 1;
 }
 
-static size_t pack(const struct order *order, void *packed)
+static size_t pack(const struct order *order, void *packed, size_t most)
 {
-    size_t bytes = weft_min(order->ask.bytes - order->sent, WEFT_PACKET_PAYLOAD);
+    size_t bytes = weft_min(order->ask.bytes - order->sent, most);
     weft_tsan_begin_copy();
     weft_buffer_pack(buffer_of(order), order->ask.offset + order->sent, packed, bytes);
     weft_tsan_end_copy();
@@ -84,7 +90,8 @@ static bool send_some(struct order *order, struct weft_route *route)
         gather(order, route);
         return true;
     }
-    size_t bytes = pack(order, order->ask.has_target ? (void *)packet : packet->body);
+    size_t bytes = pack(order, order->ask.has_target ? (void *)packet : packet->body,
+                        route->port->network->traits.payload);
     if (order->ask.has_target)
         weft_route_fabric(route)->write_reserved(route, bytes, next_target(order));
     else

@@ -4,9 +4,12 @@
 #include <stdlib.h>
 
 /* Not zeroed, so that a link which carries little touches little. */
-struct weft_window *weft_window_allocate(void)
+struct weft_window *weft_window_allocate(const struct weft_network *network)
 {
-    struct weft_window *window = aligned_alloc(_Alignof(struct weft_window), sizeof *window);
+    /* The last line is for the head that ends a full window. */
+    size_t bytes =
+        sizeof(struct weft_window) + weft_window_bytes(network->traits.payload) + WEFT_CACHE_LINE;
+    struct weft_window *window = aligned_alloc(WEFT_CACHE_LINE, bytes);
     if (!window)
         weft_fatal("out of memory for a link to another node");
     return window;

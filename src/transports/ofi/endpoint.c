@@ -109,16 +109,27 @@ void *weft_ofi_descriptor_of(struct weft_region region)
 struct weft_ofi_slab {
     struct weft_ofi_slab *next;
     struct weft_ofi_operation operations[SLAB_OPERATIONS];
+    char buffers[];
 };
 
+static size_t frame_bytes(void)
+{
+    return weft_ofi.payload + WEFT_FRAME_OVERHEAD;
+}
+
+/* Not zeroed, so that short frames touch little of it. */
 static bool add_slab(struct weft_ofi_endpoint *endpoint)
 {
-    struct weft_ofi_slab *slab = weft_allocate_lines(sizeof *slab);
+    size_t bytes = SLAB_OPERATIONS * frame_bytes();
+    struct weft_ofi_slab *slab = weft_allocate(sizeof *slab + bytes);
     slab->next = endpoint->slabs;
     endpoint->slabs = slab;
-    struct region *region = open_region(endpoint, slab, sizeof *slab, FI_SEND | FI_RECV | FI_WRITE);
+    struct region *region =
+        open_region(endpoint, slab->buffers, bytes, FI_SEND | FI_RECV | FI_WRITE);
     for (size_t index = 0; region && index < SLAB_OPERATIONS; index++) {
-        slab->operations[index].own_descriptor = descriptor_of(region);
+        slab->operations[index] =
+            (struct weft_ofi_operation){.bytes = slab->buffers + index * frame_bytes(),
+                                        .own_descriptor = descriptor_of(region)};
         weft_ofi_operation_release(endpoint, &slab->operations[index]);
     }
     return region;
@@ -137,7 +148,7 @@ void weft_ofi_post_receives(struct weft_ofi_endpoint *endpoint)
 {
     while (endpoint->unposted_receives) {
         struct weft_ofi_operation *operation = weft_ofi_operation_at(endpoint->unposted_receives);
-        ssize_t error = fi_recv(endpoint->endpoint, operation->bytes, sizeof operation->bytes,
+        ssize_t error = fi_recv(endpoint->endpoint, operation->bytes, frame_bytes(),
                                 operation->own_descriptor, FI_ADDR_UNSPEC, &operation->context);
         if (error == -FI_EAGAIN)
             return;
@@ -183,7 +194,7 @@ bool weft_ofi_endpoint_may_sleep(struct weft_ofi_endpoint *endpoint)
 static int open_completions(struct weft_ofi_endpoint *endpoint)
 {
     struct fi_cq_attr attributes = {.size = 2 * (size_t)(MOST_RECEIVES + MOST_SENDS),
-                                    .format = FI_CQ_FORMAT_MSG};
+                                    .format = FI_CQ_FORMAT_DATA};
     if (weft_ofi.events >= 0) {
         if (needs_wait_set())
             fi_wait_open(endpoint->fabric, &(struct fi_wait_attr){.wait_obj = FI_WAIT_FD},

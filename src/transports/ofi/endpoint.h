@@ -13,7 +13,8 @@ extern struct weft_ofi {
     const struct weft_ofi_provider *provider;
     struct fi_info *info;
     uint64_t secret;
-    int events; /* an epoll set of the endpoints' descriptors, or -1 if they have none */
+    size_t payload; /* of a packet */
+    int events;     /* an epoll set of the endpoints' descriptors, or -1 if they have none */
 
     /* Relaxed: they publish nothing. */
     _Atomic int endpoints_left;
@@ -27,15 +28,16 @@ struct weft_ofi_operation {
     enum { WEFT_OFI_SEND, WEFT_OFI_WRITE, WEFT_OFI_RECEIVE } kind;
     struct weft_ofi_pipe *pipe;
     struct weft_receipt *receipt;
+    char *bytes; /* room for a frame */
     void *own_descriptor;
+    bool is_sealed;
+    uint64_t seal;
 
     /* A provider may read these until the operation completes. */
     size_t run_count;
     struct iovec runs[WEFT_OFI_MOST_RUNS];
     void *descriptors[WEFT_OFI_MOST_RUNS];
     struct fi_rma_iov target;
-
-    _Alignas(WEFT_CACHE_LINE) char bytes[WEFT_FRAME_BYTES];
 };
 
 struct weft_ofi_endpoint {

@@ -2,16 +2,28 @@
 
 #include "launch/job.h"
 
-bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret)
+static bool is_peer(int process)
 {
-    if (bytes < sizeof *frame || frame->secret != secret || frame->process < 0 ||
-        frame->process >= weft_job.size || frame->process == weft_job.rank)
+    return process >= 0 && process < weft_job.size && process != weft_job.rank;
+}
+
+int weft_frame_sealer(uint64_t seal, uint64_t secret)
+{
+    int process = (int32_t)((seal ^ secret) >> 32);
+    return is_peer(process) ? process : -1;
+}
+
+bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret,
+                           size_t payload)
+{
+    if (bytes < sizeof *frame || frame->secret != secret || !is_peer(frame->process))
         return false;
     const struct weft_packet *packet = (const struct weft_packet *)frame->body;
     size_t body_bytes = bytes - sizeof *frame;
     switch (frame->kind) {
     case WEFT_FRAME_PACKET:
-        return weft_packet_is_well_formed(packet, body_bytes) && packet->process == frame->process;
+        return weft_packet_has_form(packet, body_bytes, payload) &&
+               packet->process == frame->process;
     case WEFT_FRAME_PING:
     case WEFT_FRAME_PONG:
         return body_bytes == 0;

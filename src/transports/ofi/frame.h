@@ -1,7 +1,11 @@
 /* What one endpoint sends another: a header, and then a packet or an address.
  *
  * Anybody who can reach the endpoint can send it bytes, so a frame carries the job's secret.
- * Providers complete messages in any order, so it also carries its place in its pipe. */
+ * Providers complete messages in any order, so it also carries its place in its pipe.
+ *
+ * On a stream, the DONE that follows a write would cost a system call at each end. So it rides on
+ * the write as a seal: eight bytes of completion data, from which the peer makes the frame again.
+ */
 #pragma once
 
 #include "transports/net/packet.h"
@@ -23,7 +27,16 @@ struct weft_frame {
     char body[];
 };
 
-enum { WEFT_FRAME_BYTES = sizeof(struct weft_frame) + WEFT_PACKET_BYTES };
+enum { WEFT_FRAME_OVERHEAD = sizeof(struct weft_frame) + WEFT_PACKET_OVERHEAD };
 
 /* Whether these bytes are a frame of this job's. It reads nothing beyond them. */
-bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret);
+bool weft_frame_is_genuine(const struct weft_frame *frame, size_t bytes, uint64_t secret,
+                           size_t payload);
+
+static inline uint64_t weft_frame_seal(uint64_t secret, int process, uint64_t number)
+{
+    return secret ^ ((uint64_t)process << 32 | (uint32_t)number);
+}
+
+/* The peer that a seal claims to be from, or -1. */
+int weft_frame_sealer(uint64_t seal, uint64_t secret);

@@ -14,6 +14,11 @@
 /* Below this, to copy is cheaper than to register with an adapter. */
 enum { LEAST_PINNED = 128 << 10 };
 
+/* The kernel sets acknowledgements aside while it copies a write, so long ones slow the stream. */
+enum { LONGEST_TCP_WRITE = 360 << 10 };
+
+enum { PAYLOADS_OF_A_JOB = 4 << 20 };
+
 enum { FILES_OF_AN_ENDPOINT = 16 }; /* beside its sockets */
 
 #define RETRY_INTERVAL WEFT_MILLISECOND
@@ -38,6 +43,22 @@ static void take_frame(void *context, const void *message, size_t bytes)
     }
 }
 
+/* A stream keeps its order, so a genuine seal stands for the very next frame. */
+static bool take_seal(struct weft_port *port, uint64_t seal)
+{
+    int process = weft_frame_sealer(seal, weft_ofi.secret);
+    if (process < 0 || !weft_ofi.provider->is_one_stream)
+        return false;
+    struct weft_route *route = weft_route_to(process, weft_port_number(port));
+    struct weft_ofi_pipe *pipe = route->port == port ? route->connection : NULL;
+    if (!pipe || seal != weft_frame_seal(weft_ofi.secret, process, pipe->sorter.next))
+        return false;
+    pipe->sorter.next++;
+    struct weft_packet done = {.process = process, .kind = WEFT_PACKET_DONE};
+    weft_packet_receive(port, &done, sizeof done);
+    return true;
+}
+
 /* A receive that fails was a stranger's, or has also failed its sender. */
 static void complete(struct weft_port *port, void *context, size_t bytes, const char *failure)
 {
@@ -49,7 +70,7 @@ static void complete(struct weft_port *port, void *context, size_t bytes, const 
     }
     struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
     const struct weft_frame *frame = (const struct weft_frame *)operation->bytes;
-    if (!failure && weft_frame_is_genuine(frame, bytes, weft_ofi.secret)) {
+    if (!failure && weft_frame_is_genuine(frame, bytes, weft_ofi.secret, weft_ofi.payload)) {
         struct weft_ofi_pipe *pipe =
             weft_ofi_pipe(weft_route_to(frame->process, weft_port_number(port)));
         weft_sorter_add(&pipe->sorter, frame->number, frame, bytes, take_frame, pipe);
@@ -77,16 +98,22 @@ static int complete_failure(struct weft_port *port, struct fid_cq *completions)
 static int poll_port(struct weft_port *port)
 {
     struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
-    struct fi_cq_msg_entry entries[WEFT_POLL_BATCH];
+    /* Those that the last poll used. By now the engine has had what they brought. */
+    weft_ofi_post_receives(endpoint);
+    struct fi_cq_data_entry entries[WEFT_POLL_BATCH];
     ssize_t count = fi_cq_read(endpoint->completions, entries, WEFT_POLL_BATCH);
     if (count < 0 && count != -FI_EAGAIN && count != -FI_EAVAIL && count != -FI_EINTR)
         weft_fatal("rank %d cannot poll libfabric: %s", weft_job.rank,
                    weft_fi.strerror((int)-count));
-    for (ssize_t index = 0; index < count; index++)
-        complete(port, entries[index].op_context, entries[index].len, NULL);
+    for (ssize_t index = 0; index < count; index++) {
+        const struct fi_cq_data_entry *entry = &entries[index];
+        if (!(entry->flags & FI_REMOTE_WRITE))
+            complete(port, entry->op_context, entry->len, NULL);
+        else if (!take_seal(port, entry->data))
+            endpoint->counts.dropped++;
+    }
     if (count < 0)
         count = count == -FI_EAVAIL ? complete_failure(port, endpoint->completions) : 0;
-    weft_ofi_post_receives(endpoint);
     weft_ofi_pipes_retry(endpoint);
 
     /* Relaxed: entering the port orders it. */
@@ -131,6 +158,14 @@ static int affordable_endpoints(const struct weft_ofi_provider *provider, char *
     return 0;
 }
 
+/* Over TCP, a round trip costs more than to copy the longest record. But a link's memory grows with
+ * the payload, so a large job has less. */
+static size_t choose_payload(const struct weft_ofi_provider *provider)
+{
+    size_t share = PAYLOADS_OF_A_JOB / (size_t)weft_job.size / 256 * 256;
+    return weft_max(WEFT_PACKET_PAYLOAD, provider->is_tcp ? weft_min(share, WEFT_MOST_PAYLOAD) : 0);
+}
+
 static void describe(struct weft_opening *opening, const struct weft_ofi_endpoint *endpoint)
 {
     const struct fi_info *info = weft_ofi.info;
@@ -146,7 +181,9 @@ static void describe(struct weft_opening *opening, const struct weft_ofi_endpoin
         fi_av_straddr(endpoint->addresses, card->address, card->location, &room);
 
     opening->traits = (struct weft_fabric_traits){
+        .payload = weft_ofi.payload,
         .most_runs = weft_min(info->tx_attr->iov_limit, WEFT_OFI_MOST_RUNS),
+        .longest_write = weft_ofi.provider->is_tcp ? LONGEST_TCP_WRITE : 0,
         .least_exposed = info->domain_attr->mr_mode & FI_MR_ALLOCATED ? LEAST_PINNED : 0,
         .descriptor = weft_ofi.events,
         .wants_coalescing = true,
@@ -177,6 +214,7 @@ static bool open_first(const struct weft_ofi_provider *provider, const struct fi
         return false;
     atomic_store_explicit(&weft_ofi.endpoints_left, endpoints - 1, memory_order_relaxed);
     weft_ofi.provider = provider;
+    weft_ofi.payload = choose_payload(provider);
     weft_ofi.info = weft_fi.dupinfo(offer);
     weft_ofi.events = provider->cannot_wake ? -1 : epoll_create1(EPOLL_CLOEXEC);
     if (!(first_endpoint = weft_ofi_endpoint_open(why, WEFT_WHY_BYTES)))
@@ -203,9 +241,8 @@ static bool start(struct weft_network *network, struct weft_opening *opening)
 
 static void for_each_endpoint(void (*act)(struct weft_ofi_endpoint *endpoint))
 {
-    for (int port = 0; port < WEFT_PORTS; port++)
-        if (weft_port_queues(&weft_ofi.network->ports[port]))
-            act(weft_port_queues(&weft_ofi.network->ports[port]));
+    weft_for_each_bit(port, weft_network_equipped(weft_ofi.network))
+        act(weft_port_queues(&weft_ofi.network->ports[port]));
 }
 
 static void halt(void)
@@ -217,10 +254,8 @@ static void report_counts(void)
 {
     struct weft_ofi_counts total = {0};
     int ports = 0;
-    for (int port = 0; port < WEFT_PORTS; port++) {
+    weft_for_each_bit(port, weft_network_equipped(weft_ofi.network)) {
         const struct weft_ofi_endpoint *endpoint = weft_port_queues(&weft_ofi.network->ports[port]);
-        if (!endpoint)
-            continue;
         ports++;
         total.packets += endpoint->counts.packets;
         total.writes += endpoint->counts.writes;

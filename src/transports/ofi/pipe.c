@@ -57,9 +57,10 @@ static ssize_t post(struct weft_ofi_pipe *pipe, struct weft_ofi_operation *opera
                                .addr = pipe->address,
                                .rma_iov = &operation->target,
                                .rma_iov_count = 1,
-                               .context = &operation->context};
+                               .context = &operation->context,
+                               .data = operation->seal};
     return fi_writemsg(endpoint, &write,
-                       FI_COMPLETION |
+                       FI_COMPLETION | (operation->is_sealed ? FI_REMOTE_CQ_DATA : 0) |
                            (weft_ofi.provider->is_one_stream ? 0 : FI_DELIVERY_COMPLETE));
 }
 
@@ -216,14 +217,31 @@ static struct weft_ofi_operation *use_reserved(struct weft_ofi_pipe *pipe,
     return operation;
 }
 
+/* If the reserved packet is a DONE, and the write before it has yet to be posted. */
+static bool try_seal(struct weft_ofi_pipe *pipe, struct weft_receipt *receipt)
+{
+    const struct weft_packet *packet = (struct weft_packet *)frame_of(pipe->reserved)->body;
+    if (packet->kind != WEFT_PACKET_DONE || !weft_ofi.provider->is_one_stream || !pipe->queue)
+        return false;
+    struct weft_ofi_operation *last = weft_ofi_operation_at(pipe->queue->previous);
+    if (last->kind != WEFT_OFI_WRITE || last->is_sealed)
+        return false;
+    last->is_sealed = true;
+    last->seal = weft_frame_seal(weft_ofi.secret, weft_job.rank, pipe->frames++);
+    last->receipt = receipt;
+    return true;
+}
+
 void weft_ofi_send(struct weft_route *route, size_t bytes, bool urgent,
                    struct weft_receipt *receipt)
 {
     (void)urgent; /* a provider wakes a sleeper for every message, or for none */
     struct weft_ofi_pipe *pipe = route->connection;
-    enqueue_frame(pipe, use_reserved(pipe, receipt), WEFT_FRAME_PACKET, 0, bytes);
+    if (!try_seal(pipe, receipt)) {
+        enqueue_frame(pipe, use_reserved(pipe, receipt), WEFT_FRAME_PACKET, 0, bytes);
+        pipe->endpoint->counts.packets++;
+    }
     pipe->frames_to_settle = pipe->frames;
-    pipe->endpoint->counts.packets++;
 }
 
 static void enqueue_write(struct weft_ofi_pipe *pipe, const struct iovec runs[], size_t count,
@@ -231,6 +249,7 @@ static void enqueue_write(struct weft_ofi_pipe *pipe, const struct iovec runs[],
 {
     struct weft_ofi_operation *operation = use_reserved(pipe, NULL);
     operation->kind = WEFT_OFI_WRITE;
+    operation->is_sealed = false;
     operation->run_count = count;
     pipe->endpoint->counts.writes++;
     operation->target = (struct fi_rma_iov){.addr = target.address, .key = target.key};

@@ -58,8 +58,9 @@ size_t weft_shm_link_capacity(void)
 }
 
 /* In a small job, two such records fill the largest block. */
-static size_t largest_payload(void)
+static size_t largest_payload(int process)
 {
+    (void)process;
     return weft_min(weft_shm_link_capacity() / 8, WEFT_MOST_PAYLOAD);
 }
 

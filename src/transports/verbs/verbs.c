@@ -155,10 +155,8 @@ static void report_counts(void)
 {
     struct weft_verbs_counts total = {0};
     int ports = 0;
-    for (int port = 0; port < WEFT_PORTS; port++) {
+    weft_for_each_bit(port, weft_network_equipped(weft_adapter.network)) {
         const struct weft_queues *queues = weft_port_queues(&weft_adapter.network->ports[port]);
-        if (!queues)
-            continue;
         ports++;
 #define ADD(field, name) total.field += queues->counts.field;
         WEFT_VERBS_COUNTS(ADD)

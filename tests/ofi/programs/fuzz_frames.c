@@ -25,7 +25,8 @@ static void report(void)
 /* Reads the records as the engine would. */
 static void check_records(const struct weft_packet *packet, size_t bytes)
 {
-    CHECK(packet->lane < WEFT_LANES && packet->number + bytes <= WEFT_WINDOW_BYTES);
+    CHECK(packet->lane < WEFT_LANES &&
+          packet->number + bytes <= weft_window_bytes(WEFT_PACKET_PAYLOAD));
     size_t end = 0;
     for (uint32_t head; end < bytes; end += weft_record_span_of(head)) {
         memcpy(&head, packet->body + end, sizeof head);
@@ -70,7 +71,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t left)
         size_t bytes = weft_min((size_t)(input[1] | input[2] << 8), left - 3);
         struct weft_frame *frame = memcpy(malloc(bytes), input + 3, bytes);
         help(frame, bytes, input[0]);
-        if (weft_frame_is_genuine(frame, bytes, SECRET)) {
+        if (weft_frame_is_genuine(frame, bytes, SECRET, WEFT_PACKET_PAYLOAD)) {
             CHECK(input[0] & WITH_SECRET);
             seen |= frame->number < 64 ? UINT64_C(1) << frame->number : 0;
             sorted += frame->number > next;

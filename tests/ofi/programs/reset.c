@@ -1,6 +1,6 @@
 /* Rank 0 ends its TCP connection behind the provider's back, and lets it notice. The provider would
  * connect again in silence, whatever was lost. */
-#include "../../verbs/programs/failing.h"
+#include "../../support/programs/failing.h"
 
 #include <sys/socket.h>
 

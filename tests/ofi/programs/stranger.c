@@ -1,5 +1,5 @@
 /* Rank 0 also plays another job: from an endpoint of its own, on loopback, it sends rank 1's
- * endpoint frames that lack the secret. Then the two ranks talk as usual. */
+ * endpoint frames, and a seal, that lack the secret. Then the two ranks talk as usual. */
 #include "../../support/check.h"
 
 #include <netinet/in.h>
@@ -7,10 +7,11 @@
 #include <rdma/fi_domain.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
+#include <rdma/fi_rma.h>
 #include <string.h>
 
 /* Empty, shorter than a header, a PING, a packet, the longest frame, and a longer one. */
-static const size_t lengths[] = {0, 7, 24, 72, 8344, 9000};
+static const size_t lengths[] = {0, 7, 24, 72, 65432, 66000};
 
 static struct sockaddr_in own_listener(void)
 {
@@ -28,7 +29,7 @@ static struct sockaddr_in own_listener(void)
 static void intrude(struct sockaddr_in victim)
 {
     struct fi_info *hints = fi_allocinfo(), *info;
-    hints->caps = FI_MSG;
+    hints->caps = FI_MSG | FI_RMA;
     hints->ep_attr->type = FI_EP_RDM;
     CHECK(!fi_getinfo(FI_VERSION(1, 11), "127.0.0.1", NULL, FI_SOURCE, hints, &info));
     struct fid_fabric *fabric;
@@ -45,10 +46,13 @@ static void intrude(struct sockaddr_in victim)
     fi_addr_t target;
     CHECK(fi_av_insert(addresses, &victim, 1, &target, 0, NULL) == 1);
 
-    static char zeroes[9000]; /* which read as rank 0's first packet of records */
-    for (size_t index = 0; index < sizeof lengths / sizeof *lengths; index++) {
+    static char zeroes[66000]; /* which read as rank 0's first packet of records */
+    struct fi_msg_rma no_bytes = {.addr = target}; /* so it needs no key */
+    for (size_t index = 0; index <= sizeof lengths / sizeof *lengths; index++) {
         struct fi_cq_entry entry;
-        while (fi_send(endpoint, zeroes, lengths[index], NULL, target, NULL) == -FI_EAGAIN)
+        while ((index ? fi_send(endpoint, zeroes, lengths[index - 1], NULL, target, NULL)
+                      : fi_writemsg(endpoint, &no_bytes, FI_COMPLETION | FI_REMOTE_CQ_DATA)) ==
+               -FI_EAGAIN)
             fi_cq_read(completions, &entry, 0);
         while (fi_cq_read(completions, &entry, 1) == -FI_EAGAIN)
             continue;

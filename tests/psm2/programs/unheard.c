@@ -1,6 +1,6 @@
 /* All other ranks send to rank 0, more than the library can hold, while it stays out of MPI. It
  * comes back only when all their nonblocking calls have returned, so one that waited would hang. */
-#include "../../verbs/programs/failing.h"
+#include "../../support/programs/failing.h"
 
 enum { MESSAGES = 3000, LONG_INTS = 2040, EVERY = 100 };
 

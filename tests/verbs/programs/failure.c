@@ -1,7 +1,7 @@
 /* failure SCENE HANDLER [COMMAND]: what a program sees when the network fails. Rank 0 runs the
  * command, which breaks it, at the scene's moment. Each rank prints MPI_Finalize's error. */
 #include "../../support/generalized.h"
-#include "failing.h"
+#include "../../support/programs/failing.h"
 
 #include <signal.h>
 

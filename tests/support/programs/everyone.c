@@ -2,7 +2,7 @@
  * rank, and check that each sender's messages come whole and in order. They receive from any
  * source. With `apart`, each thread has its own communicator. Rank 0 prints the size of its node.
  */
-#include "../../support/check.h"
+#include "../check.h"
 
 enum { MOST_THREADS = 8, MOST_RANKS = 16, BURST = 4, LONG_INTS = 3000 };
 

@@ -1,7 +1,7 @@
 /* What the programs share in which the network fails. */
 #pragma once
 
-#include "../../support/check.h"
+#include "../check.h"
 
 #include <fcntl.h>
 #include <string.h>

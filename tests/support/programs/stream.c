@@ -1,6 +1,6 @@
 /* stream WINDOWS DEPTH: rank 0 sends DEPTH messages of 8 bytes, and rank 1 answers with an empty
  * one, WINDOWS times. */
-#include "../../support/check.h"
+#include "../check.h"
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 /* transfer BLOCKS BLOCK_INTS SEND_GAP RECEIVE_GAP: one message from rank 0 to rank 1, between
  * pointers into the middle of larger arrays. A gap is the ints between two blocks. */
-#include "../../support/check.h"
+#include "../check.h"
 
 #include <string.h>
 

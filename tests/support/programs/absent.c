@@ -1,7 +1,7 @@
 /* absent BUSY_RANK INTS [FILE]: that rank starts its end of the job's first message, and stays out
  * of MPI until the other has finished, which it learns from a file. So a connection, and a
  * transfer, must come about with no call of its own. */
-#include "../../support/check.h"
+#include "../check.h"
 
 #include <unistd.h>
 
