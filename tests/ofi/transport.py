@@ -47,7 +47,8 @@ def check_provider(name, endpoints, **settings):
     assert all(rank["endpoints"] in endpoints for rank in ranks), ranks
     # Contiguous, gathered from long blocks, and packed into a receive with gaps.
     shapes = (1, 9 * MIB // 4, 0, 0), (256, 1280, 3, 0), (65536, 4, 4, 1)
-    for shape, writes in zip(shapes, (5, 64, 128) if name == "shm" else (27, 64, 20)):
+    counts = (5, 64, 128) if name == "shm" else (27, 64, 20)
+    for shape, writes in zip(shapes, counts, strict=True):
         (sender, _), _ = counted("-n", 2, TRANSFER, *shape, **settings)
         assert sender["writes"] == writes, (shape, sender)
 
@@ -76,9 +77,10 @@ def test_over_tcp_the_longest_record_is_eager_and_a_write_tells_of_its_own_end()
         (sender, _), _ = counted("-n", 2, TRANSFER, 1, ints, 0, 0)
         return sender["writes"], sender["packets"]
 
-    assert sent(LONGEST_RECORD // 4)[0] == 0
-    writes, packets = sent(LONGEST_RECORD // 4 + 1)
-    assert writes == 1 and sent(8 * MIB // 4) == (24, packets)
+    # One packet has the message or its offer, and one is MPI_Finalize's.
+    assert sent(LONGEST_RECORD // 4) == (0, 2)
+    assert sent(LONGEST_RECORD // 4 + 1) == (1, 2)
+    assert sent(2 * MIB // 4) == (6, 2)
 
 
 def test_the_same_binary_on_libfabric_2():

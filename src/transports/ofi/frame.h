@@ -4,8 +4,7 @@
  * Providers complete messages in any order, so it also carries its place in its pipe.
  *
  * On a stream, the DONE that follows a write would cost a system call at each end. So it rides on
- * the write as a seal: eight bytes of completion data, from which the peer makes the frame again.
- */
+ * the write as a seal: eight bytes of completion data, which stand for that frame. */
 #pragma once
 
 #include "transports/net/packet.h"

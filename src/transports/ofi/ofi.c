@@ -17,7 +17,7 @@ enum { LEAST_PINNED = 128 << 10 };
 /* The kernel sets acknowledgements aside while it copies a write, so long ones slow the stream. */
 enum { LONGEST_TCP_WRITE = 360 << 10 };
 
-enum { PAYLOADS_OF_A_JOB = 4 << 20 };
+enum { PAYLOADS_OF_A_JOB = 4 << 20 }; /* one for each rank */
 
 enum { FILES_OF_AN_ENDPOINT = 16 }; /* beside its sockets */
 
