@@ -24,6 +24,9 @@ struct weft_endpoint {
     int64_t sweep_time;
     struct weft_habit habit;
     int64_t spin_nanoseconds;
+    long core_losses; /* these three: see wait.c */
+    unsigned lone_waits;
+    bool gets_core_back;
     uint64_t last_stamp;
     int64_t unreported_bytes; /* see flow.h */
 

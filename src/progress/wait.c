@@ -3,7 +3,11 @@
  * How long a thread spins before it yields is learnt from its own waits. With a core to itself they
  * end quickly, and it spins through them. Where threads outnumber cores they are long, since what
  * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
- * it spins shows that its partner is running, and it grows patient so that they stay together. */
+ * it spins shows that its partner is running, and it grows patient so that they stay together.
+ *
+ * A wait for the network is long either way, and tells nothing of that. There the thread yields at
+ * once, and if the kernel says that nobody else wanted the core, it spins through its next waits.
+ */
 #include "launch/job.h"
 #include "progress/engine.h"
 #include "progress/failure.h"
@@ -11,15 +15,18 @@
 #include "progress/poll.h"
 #include "progress/sleep.h"
 #include "progress/stall.h"
+#include "transports/net/hold.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 enum {
     REQUESTS_WORTH_A_POLL = 256,
-    POLLS_PER_LOOK = 8,
+    POLLS_PER_LOOK = 8, /* these two are powers of two */
     SLOW_POLLS_PER_LOOK = 2,
     BYTES_PER_NANOSECOND = 16,
-    YIELDS_BEFORE_SLEEP = 16
+    YIELDS_BEFORE_SLEEP = 16,
+    LONE_WAITS = 16
 };
 
 #define LEAST_SPIN INT64_C(200)
@@ -27,6 +34,7 @@ enum {
 #define MOST_SPIN (16 * WEFT_MICROSECOND)
 #define QUICK_WAIT (4 * WEFT_MICROSECOND)
 #define PAGING_DELAY (30 * WEFT_MICROSECOND)
+#define SHORT_TURN (500 * WEFT_MICROSECOND)
 #define AWAKE_TIME WEFT_MILLISECOND
 
 struct awaited {
@@ -84,19 +92,59 @@ struct pace {
     struct weft_stall_timer timer; /* `began` is zero before the first look at the clock */
     int64_t spun_from;             /* the start of this spell of spinning */
     int64_t idle_from;
-    int yields; /* since it was last of use */
-    bool paged; /* likewise */
+    int64_t looked; /* at the clock, last */
+    int yields;     /* since it was last of use */
+    bool paged;     /* likewise */
     bool gave_way;
 };
+
+/* Since it last asked. */
+static bool has_kept_core(struct weft_endpoint *self)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_THREAD, &usage);
+    long earlier = self->core_losses;
+    self->core_losses = usage.ru_nivcsw;
+    return earlier == self->core_losses;
+}
+
+static void give_way(struct weft_endpoint *self, struct pace *pace, int64_t now)
+{
+    weft_guards_disown(self);
+    sched_yield();
+    pace->yields++;
+    pace->gave_way = true;
+    pace->spun_from = pace->looked = weft_nanoseconds();
+    if (!weft_shared.networked)
+        return;
+    bool is_alone = pace->spun_from - now < QUICK_WAIT && has_kept_core(self);
+    self->lone_waits = is_alone ? LONE_WAITS : 0;
+    self->gets_core_back = pace->spun_from - now < SHORT_TURN;
+}
+
+static int64_t spin_of(const struct weft_endpoint *self)
+{
+    return self->lone_waits ? MOST_SPIN : self->spin_nanoseconds;
+}
+
+/* A poll of the network may be a system call, so a thread that shares its core makes few. */
+WEFT_INLINE bool yields_at_once(const struct weft_endpoint *self)
+{
+    return weft_unlikely(weft_shared.networked) && spin_of(self) <= ROUND_TRIP;
+}
 
 /* Every few polls. */
 static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited awaited,
                                     struct pace *pace, bool worked)
 {
-    int64_t now = weft_nanoseconds();
+    int64_t now = pace->looked = weft_nanoseconds();
     if (!pace->timer.began) {
         pace->timer = (struct weft_stall_timer){.began = now};
         pace->spun_from = pace->idle_from = now;
+        if (yields_at_once(self) && !worked && !is_in_mid_transfer(awaited, 0)) {
+            weft_holds_release(0);
+            give_way(self, pace, now);
+        }
         return;
     }
     if (weft_failure_is_declared() && give_up(awaited))
@@ -112,36 +160,25 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         page_peers(awaited);
         pace->paged = true;
     }
-    if (now - pace->spun_from < self->spin_nanoseconds ||
-        is_in_mid_transfer(awaited, now - pace->idle_from))
+    if (now - pace->spun_from < spin_of(self) || is_in_mid_transfer(awaited, now - pace->idle_from))
         return;
-    if (pace->yields >= YIELDS_BEFORE_SLEEP && now - pace->idle_from > AWAKE_TIME) {
-        weft_sleep_on(self, awaited.requests, awaited.count, next_check);
-    } else {
-        weft_guards_disown(self);
-        sched_yield();
-        pace->yields++;
+    if (pace->yields < YIELDS_BEFORE_SLEEP || now - pace->idle_from <= AWAKE_TIME) {
+        give_way(self, pace, now);
+        return;
     }
-    pace->gave_way = true;
-    pace->spun_from = weft_nanoseconds();
+    weft_sleep_on(self, awaited.requests, awaited.count, next_check);
+    pace->spun_from = pace->looked = weft_nanoseconds();
 }
 
 /* Returns whether the wait was quick. */
 static WEFT_NOINLINE bool end_pacing(struct weft_endpoint *self, const struct pace *pace)
 {
     weft_stall_end(&pace->timer);
-    bool was_quick = weft_nanoseconds() - pace->timer.began < QUICK_WAIT;
+    bool was_quick = pace->looked - pace->timer.began < QUICK_WAIT;
     int64_t spin = self->spin_nanoseconds;
     self->spin_nanoseconds = weft_clamp(was_quick ? 2 * spin : spin / 2, LEAST_SPIN, MOST_SPIN);
+    self->lone_waits -= self->lone_waits > 0;
     return was_quick;
-}
-
-/* A poll of the network may be a system call, so a thread that means to yield soon makes few. Both
- * counts are powers of two. */
-WEFT_INLINE unsigned polls_per_look(const struct weft_endpoint *self)
-{
-    bool are_slow = weft_unlikely(weft_shared.networked) && self->spin_nanoseconds <= ROUND_TRIP;
-    return are_slow ? SLOW_POLLS_PER_LOOK : POLLS_PER_LOOK;
 }
 
 WEFT_INLINE size_t wait_for(struct awaited awaited)
@@ -154,10 +191,12 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     pace.paged = false;
     pace.gave_way = false;
     bool worked = false, spun = false;
-    unsigned look_mask = polls_per_look(self) - 1;
+    unsigned look_mask = (yields_at_once(self) ? SLOW_POLLS_PER_LOOK : POLLS_PER_LOOK) - 1;
+    /* Among threads that all communicate, one poll then brings the messages of several. */
+    bool looks_first = yields_at_once(self) && self->gets_core_back;
     uint64_t lanes;
     size_t done;
-    for (unsigned polls = 1; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
+    for (unsigned polls = !looks_first; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
         if (!(polls & look_mask)) {
             pace_wait(self, awaited, &pace, worked);
             worked = false;
@@ -169,7 +208,8 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
                 continue;
         } else {
             spun = true;
-            ck_pr_stall();
+            if (!weft_shared.networked) /* a poll of that is pause enough */
+                ck_pr_stall();
         }
     }
     weft_habit_end_wait(&self->habit);

@@ -56,7 +56,6 @@ struct weft_card {
 struct weft_fabric_traits {
     size_t payload;        /* of a packet, on every rank alike; zero for WEFT_PACKET_PAYLOAD */
     size_t most_runs;      /* in one write */
-    size_t longest_write;  /* zero for WEFT_LARGEST_WRITE */
     size_t least_exposed;  /* a piece of a message that is shorter than this goes in packets */
     int descriptor;        /* readable after an armed event; -1 if the fabric cannot wake anybody */
     bool tells_urgent;     /* it can be armed for urgent packets alone */

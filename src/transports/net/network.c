@@ -58,8 +58,6 @@ bool weft_network_try(const struct weft_fabric *fabric, int card, struct weft_op
     }
     network->traits = opening->traits;
     network->traits.payload = weft_max(opening->traits.payload, WEFT_PACKET_PAYLOAD);
-    if (!network->traits.longest_write)
-        network->traits.longest_write = WEFT_LARGEST_WRITE;
     opening->card.is_manual = weft_settings.progress == WEFT_PROGRESS_MANUAL;
     weft_directory_publish(card, &opening->card, sizeof opening->card);
     struct weft_network **end = networks;

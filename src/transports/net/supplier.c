@@ -57,18 +57,12 @@ static struct weft_target next_target(const struct order *order)
 
 static void gather(struct order *order, struct weft_route *route)
 {
-    const struct weft_fabric_traits *traits = &route->port->network->traits;
-    size_t most = weft_min(order->ask.bytes - order->sent, traits->longest_write);
     size_t count = 0, bytes = 0;
-    while (count < traits->most_runs && bytes < most)
+    while (count < route->port->network->traits.most_runs && order->sent + bytes < order->ask.bytes)
         bytes += order->runs[count++].iov_len;
-    struct iovec *last = &order->runs[count - 1];
-    size_t excess = bytes - weft_min(bytes, most);
-    last->iov_len -= excess;
     weft_route_fabric(route)->write(route, order->runs, count, order->region, next_target(order));
-    order->sent += bytes - excess;
-    *last = (struct iovec){(char *)last->iov_base + last->iov_len, excess};
-    order->runs = excess ? last : last + 1;
+    order->sent += bytes;
+    order->runs += count;
 }
 
 static size_t pack(const struct order *order, void *packed, size_t most)

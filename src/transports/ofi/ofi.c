@@ -14,9 +14,6 @@
 /* Below this, to copy is cheaper than to register with an adapter. */
 enum { LEAST_PINNED = 128 << 10 };
 
-/* The kernel sets acknowledgements aside while it copies a write, so long ones slow the stream. */
-enum { LONGEST_TCP_WRITE = 360 << 10 };
-
 enum { PAYLOADS_OF_A_JOB = 4 << 20 }; /* one for each rank */
 
 enum { FILES_OF_AN_ENDPOINT = 16 }; /* beside its sockets */
@@ -183,7 +180,6 @@ static void describe(struct weft_opening *opening, const struct weft_ofi_endpoin
     opening->traits = (struct weft_fabric_traits){
         .payload = weft_ofi.payload,
         .most_runs = weft_min(info->tx_attr->iov_limit, WEFT_OFI_MOST_RUNS),
-        .longest_write = weft_ofi.provider->is_tcp ? LONGEST_TCP_WRITE : 0,
         .least_exposed = info->domain_attr->mr_mode & FI_MR_ALLOCATED ? LEAST_PINNED : 0,
         .descriptor = weft_ofi.events,
         .wants_coalescing = true,
