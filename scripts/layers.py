@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A layer includes only itself and those to its right.
-LAYERS = "api p2p comm coll op datatype core progress transports cm_udcm layout launch util"
+LAYERS = "api rma p2p comm coll op datatype core progress transports cm_udcm layout launch util"
 LOWEST_WITH_MPI_HEADER = "progress"
 # The programs in src/tools are not part of the library, and use little of it.
 HIGHEST_FOR_TOOLS = "launch"

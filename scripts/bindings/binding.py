@@ -43,17 +43,21 @@ class Binding:
             received = [str(argument.received) for argument in self.arguments().values()]
         if "large_flag" in self.row.flags:
             received.append("bool large")
+        if "collective" in self.row.flags:
+            received.append("struct weft_form form")
         return f"{self.model.result} {self.implementation}({', '.join(received) or 'void'});"
 
     def arguments(self) -> dict[Parameter, Argument]:
-        pairs = zip(self.function.parameters, self.model.parameters, strict=True)
+        """A collective's other forms have more parameters than its model."""
+        further = self.function.parameters[len(self.model.parameters) :]
+        pairs = zip(self.function.parameters, self.model.parameters + further, strict=True)
         return {given: self.convert(given, wanted) for given, wanted in pairs}
 
     def rule(self, parameter: Parameter) -> str:
         return rules.choose_rule(self.function, self.row, parameter)
 
-    def length(self) -> str:
-        if length := rules.array_length(self.function, self.row):
+    def length(self, array: Parameter) -> str:
+        if length := rules.array_length(self.function, self.row, array):
             return length
         raise TableError(f"{self.row.origin}: its arrays need length=<parameter>")
 
@@ -77,6 +81,8 @@ class Binding:
             argument.checks.append(demand(check, label, name, f"&{argument.passed}"))
         elif rule in rules.RANK_RULES:
             argument.checks.append(demand(rule, label, name, self.comm()))
+        elif rule == "target":
+            argument.checks.append(demand(rule, label, name, "win_object"))
         elif rule not in ("buffer", "unchecked"):
             argument.checks.append(demand(rule, label, name))
 
@@ -91,13 +97,13 @@ class Binding:
     def convert_array(self, given: Parameter, argument: Argument, *, widens: bool) -> None:
         name, label, rule = given.name, f'"{given.name}"', self.rule(given)
         if rule != "unchecked":
-            argument.checks.append(demand("array", label, name, self.length()))
+            argument.checks.append(demand("array", label, name, self.length(given)))
         if widens or rule in rules.HANDLE_RULES:
             element = "const MPI_Count" if widens else "struct weft_datatype *const"
             argument.passed = f"{name}_copy"
             argument.variables.append(f"{element} *{name}_copy = NULL;")
             argument.variables.append(f"WEFT_SCRATCH({name}_scratch);")
-            source = f"{name}, {self.length()}, &{name}_scratch"
+            source = f"{name}, {self.length(given)}, &{name}_scratch"
             if widens:
                 argument.checks.append(f"{name}_copy = weft_widen({source});")
             else:
@@ -106,7 +112,7 @@ class Binding:
                 check = demand("datatypes", label, committed, source, f"&{name}_copy")
                 argument.checks.append(check)
         if rule == "count":
-            argument.checks.append(demand("counts", label, argument.passed, self.length()))
+            argument.checks.append(demand("counts", label, argument.passed, self.length(given)))
 
     def check_buffer(self, buffer: Parameter, arguments: dict[Parameter, Argument]) -> str:
         description = rules.describe_buffer(self.function, buffer)
@@ -120,22 +126,24 @@ class Binding:
         if datatype.is_array or is_scattered or self.rule(datatype) == "unchecked":
             return demand("not_in_place", subject)
         if count.is_array:
-            return demand("blocks", subject, counted, self.length(), typed)
+            return demand("blocks", subject, counted, self.length(count), typed)
         return demand("buffer", subject, counted, typed)
 
     def condition(self, parameter: Parameter) -> str | None:
         """When the parameter matters, unless it always does."""
         side = rules.side_of(self.function, parameter)
         if side == self.row.settings.get("at_root"):
-            return f"{self.comm()}->rank == root"
+            return f"weft_comm_is_root({self.comm()}, root)"
+        if side == "buff" and self.function.find("root"):
+            return "root != MPI_PROC_NULL"
         if side == self.row.settings.get("in_place"):
-            elsewhere = f" || {self.comm()}->rank != root" if self.function.find("root") else ""
-            return f"{side}buf != MPI_IN_PLACE{elsewhere}"
+            root = "root" if self.function.find("root") else f"{self.comm()}->rank"
+            return f"weft_has_own_block({self.comm()}, {root}, {side}buf)"
         return None
 
     def stage(self, parameter: Parameter) -> int:
         """Puts each check after those of the parameters that it reads."""
-        if parameter == self.function.comm:
+        if parameter in (self.function.comm, self.function.window):
             return 0
         if self.rule(parameter) == "root":
             return 1
@@ -156,7 +164,11 @@ class Binding:
                 checks = [f"if ({condition}) {{", *(f"    {check}" for check in checks), "}"]
             lines += checks
 
-        passed = [argument.passed for argument in arguments.values()]
+        passed = [argument.passed for argument in arguments.values()][: len(self.model.parameters)]
+        if "collective" in self.row.flags:
+            request = "request" if self.function.find("request") else "NULL"
+            is_persistent = str(bool(self.function.find("info"))).lower()
+            passed.append(f"(struct weft_form){{{request}, {is_persistent}}}")
         if "large_flag" in self.row.flags:
             passed.append(str(self.function.name.endswith("_c")).lower())
         lines.append(f"if ((code = {self.implementation}({', '.join(passed)}))) return code;")

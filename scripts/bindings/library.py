@@ -15,6 +15,7 @@ PROTOTYPES_OPENING = f"""\
 #pragma once
 
 #include "core/error.h"
+#include "p2p/form.h"
 
 #include <mpi.h>
 #include <stdbool.h>
@@ -25,6 +26,7 @@ struct weft_errhandler;
 struct weft_group;
 struct weft_info;
 struct weft_op;
+struct weft_win;
 """
 
 ENTRY_POINTS_OPENING = f"""\
@@ -53,13 +55,21 @@ def differ_only_in_widths(small: Function, large: Function) -> bool:
     )
 
 
+def forms_of(name: str, row: Row) -> list[str]:
+    """The names that a row may cover."""
+    names = [name]
+    if "collective" in row.flags:
+        names += [f"MPI_I{name.removeprefix('MPI_').lower()}", f"{name}_init"]
+    return [form for name in names for form in (name, f"{name}_c")]
+
+
 def bind(functions: dict[str, Function], rows: dict[str, Row]) -> dict[str, Binding]:
     bindings: dict[str, Binding] = {}
     for name, row in rows.items():
         target = row.settings.get("same_as", name)
         if target not in rows:
             raise TableError(f"{row.origin}: {target} has no row")
-        forms = [functions[form] for form in (name, f"{name}_c") if form in functions]
+        forms = [functions[form] for form in forms_of(name, row) if form in functions]
         model = functions.get(f"{target}_c", functions[target])
         unlike = target == name and not differ_only_in_widths(forms[0], model)
         if unlike or "separate" in row.flags:
@@ -81,6 +91,8 @@ def define(declaration: str, statements: list[str]) -> str:
 
 def raise_error(function: Function, code: str) -> str:
     comm = function.comm.name if function.comm else "MPI_COMM_NULL"
+    if function.window:
+        comm = f"weft_win_comm_handle({function.window.name})"
     return f'weft_error_raise("{function.name}", {comm}, {code})'
 
 

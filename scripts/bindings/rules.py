@@ -12,21 +12,22 @@ OBJECT_KINDS = {
     "MPI_Group": "group",
     "MPI_Info": "info",
     "MPI_Op": "op",
+    "MPI_Win": "win",
 }
-HANDLE_RULES = {"handle", "committed", "optional"}
+HANDLE_RULES = {"handle", "committed", "optional", "intra", "inter"}
 RANK_RULES = {"dest", "source", "root"}
 VALUE_RULES = {"count", "size", "tag", "any_tag"}
-RULES = HANDLE_RULES | RANK_RULES | VALUE_RULES | {"buffer", "pointer", "unchecked"}
+RULES = HANDLE_RULES | RANK_RULES | VALUE_RULES | {"target", "buffer", "pointer", "unchecked"}
 
 
 def describe_buffer(function: Function, buffer: Parameter) -> tuple[Parameter, Parameter] | None:
     """The count and the datatype that go with a parameter, if it is a buffer."""
-    match = re.fullmatch(r"(\w*)buf(fer)?", buffer.name)
+    match = re.fullmatch(r"(\w*)buf(?:fer)?|(origin_|result_|compare_)addr", buffer.name)
     if not match:
         return None
-    side = match[1]
+    side = match[1] or match[2] or ""
     count = function.find(f"{side}count", f"{side}counts", "count", "recvcount", "recvcounts")
-    datatype = function.find(f"{side}type", f"{side}types", "datatype")
+    datatype = function.find(f"{side}type", f"{side}types", f"{side}datatype", "datatype")
     return (count, datatype) if count and datatype else None
 
 
@@ -37,13 +38,19 @@ def side_of(function: Function, parameter: Parameter) -> str:
     return parameter.name[:4]
 
 
-def array_length(function: Function, row: Row) -> str | None:
+def array_length(function: Function, row: Row, array: Parameter) -> str | None:
+    comm = f"{function.comm.name}_object" if function.comm else None
+    if row.settings.get("length") == "group":
+        return f"{comm}->size"
+    if row.settings.get("length") == "neighbors":
+        degree = "outdegree" if side_of(function, array) == "send" else "indegree"
+        return f"(unsigned)weft_comm_{degree}({comm})"
     if "length" in row.settings:
         return row.settings["length"]
     length = function.find("count", "incount", "ndims", "n")
     if length and not length.is_pointer:
         return length.name
-    return f"{function.comm.name}_object->size" if function.comm else None
+    return f"{comm}->peers" if comm else None
 
 
 def rule_for_handle(function: Function, parameter: Parameter) -> str:
@@ -54,7 +61,7 @@ def rule_for_handle(function: Function, parameter: Parameter) -> str:
 
 
 def rule_for_array(function: Function, row: Row, parameter: Parameter) -> str:
-    if not array_length(function, row):
+    if not array_length(function, row, parameter):
         return "unchecked"
     if parameter.type == "const MPI_Datatype":
         return rule_for_handle(function, parameter)
@@ -92,4 +99,6 @@ def choose_rule(function: Function, row: Row, parameter: Parameter) -> str:
         return rule_for_pointer(function, parameter)
     if parameter.type in OBJECT_KINDS:
         return rule_for_handle(function, parameter)
+    if function.window and parameter.name in ("rank", "target_rank"):
+        return "target"
     return rule_for_number(function, parameter.name)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FLAGS = {"anytime", "large_flag", "plain", "separate"}
+FLAGS = {"anytime", "collective", "large_flag", "plain", "separate"}
 SETTINGS = {"at_root", "in_place", "length", "same_as"}
 
 
@@ -57,6 +57,11 @@ class Function:
     def comm(self) -> Parameter | None:
         """The communicator whose handler gets this function's errors."""
         return next((p for p in self.parameters if p.type == "MPI_Comm"), None)
+
+    @property
+    def window(self) -> Parameter | None:
+        """Likewise, the window."""
+        return next((p for p in self.parameters if p.type == "MPI_Win"), None)
 
 
 @dataclass(frozen=True)

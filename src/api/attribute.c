@@ -1,9 +1,10 @@
-/* Attributes of communicators and datatypes. */
+/* Attributes of communicators, datatypes and windows. */
 #include "api/api.h"
 #include "core/comm.h"
 #include "core/error_code.h"
 #include "datatype/datatype.h"
 #include "launch/job.h"
+#include "rma/window.h"
 
 #include <limits.h>
 
@@ -100,4 +101,59 @@ int weft_api_type_delete_attr(struct weft_datatype *datatype, int type_keyval)
 {
     return weft_attribute_delete(&datatype->attributes, WEFT_KIND_DATATYPE,
                                  weft_datatype_handle(datatype), type_keyval);
+}
+
+int weft_api_win_create_keyval(MPI_Win_copy_attr_function *win_copy_attr_fn,
+                               MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval,
+                               void *extra_state)
+{
+    return weft_keyval_create(WEFT_KIND_WIN, (weft_attribute_copy_function *)win_copy_attr_fn,
+                              (weft_attribute_delete_function *)win_delete_attr_fn, extra_state,
+                              win_keyval);
+}
+
+int weft_api_win_free_keyval(int *win_keyval)
+{
+    return weft_keyval_free(WEFT_KIND_WIN, win_keyval);
+}
+
+int weft_api_win_set_attr(struct weft_win *win, int win_keyval, void *attribute_val)
+{
+    return weft_attribute_set(&win->comm->attributes, WEFT_KIND_WIN, win, win_keyval,
+                              attribute_val);
+}
+
+int weft_api_win_get_attr(struct weft_win *win, int win_keyval, void *attribute_val, int *flag)
+{
+    static const int model = MPI_WIN_UNIFIED;
+    const struct weft_win_target *own = &win->targets[win->rank];
+    const void *value;
+    switch (win_keyval) {
+    case MPI_WIN_BASE:
+        value = own->base;
+        break;
+    case MPI_WIN_SIZE:
+        value = &own->bytes;
+        break;
+    case MPI_WIN_DISP_UNIT:
+        value = &win->unit_attribute;
+        break;
+    case MPI_WIN_CREATE_FLAVOR:
+        value = &win->flavor;
+        break;
+    case MPI_WIN_MODEL:
+        value = &model;
+        break;
+    default:
+        return weft_attribute_get(&win->comm->attributes, WEFT_KIND_WIN, win_keyval, attribute_val,
+                                  flag);
+    }
+    *(const void **)attribute_val = value;
+    *flag = true;
+    return MPI_SUCCESS;
+}
+
+int weft_api_win_delete_attr(struct weft_win *win, int win_keyval)
+{
+    return weft_attribute_delete(&win->comm->attributes, WEFT_KIND_WIN, win, win_keyval);
 }

@@ -44,3 +44,13 @@ int weft_check_blocks(const char *name, const void *buffer, const MPI_Count *cou
         largest = counts[i] > largest ? counts[i] : largest;
     return weft_check_buffer(name, buffer, largest, datatype);
 }
+
+int weft_check_topology(const struct weft_comm *comm, int kind)
+{
+    if (comm->topology && comm->topology->kind == kind)
+        return MPI_SUCCESS;
+    return weft_error(MPI_ERR_TOPOLOGY, "comm has no %s topology",
+                      kind == MPI_CART    ? "Cartesian"
+                      : kind == MPI_GRAPH ? "graph"
+                                          : "distributed graph");
+}

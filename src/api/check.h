@@ -10,6 +10,7 @@
 #include "core/phase.h"
 #include "datatype/datatype.h"
 #include "op/op.h"
+#include "rma/window.h"
 
 #include <inttypes.h>
 
@@ -46,12 +47,29 @@ WEFT_DEFINE_HANDLE_CHECK(errhandler, MPI_Errhandler, MPI_ERRHANDLER_NULL, MPI_ER
 WEFT_DEFINE_HANDLE_CHECK(group, MPI_Group, MPI_GROUP_NULL, MPI_ERR_GROUP)
 WEFT_DEFINE_HANDLE_CHECK(info, MPI_Info, MPI_INFO_NULL, MPI_ERR_INFO)
 WEFT_DEFINE_HANDLE_CHECK(op, MPI_Op, MPI_OP_NULL, MPI_ERR_OP)
+WEFT_DEFINE_HANDLE_CHECK(win, MPI_Win, MPI_WIN_NULL, MPI_ERR_WIN)
 
 WEFT_INLINE int weft_check_optional_info(const char *name, MPI_Info handle,
                                          struct weft_info **object)
 {
     *object = NULL;
     return handle == MPI_INFO_NULL ? MPI_SUCCESS : weft_check_info(name, handle, object);
+}
+
+WEFT_INLINE int weft_check_intra_comm(const char *name, MPI_Comm handle, struct weft_comm **object)
+{
+    int code = weft_check_comm(name, handle, object);
+    if (!code && (*object)->remote)
+        return weft_error(MPI_ERR_COMM, "%s is an intercommunicator", name);
+    return code;
+}
+
+WEFT_INLINE int weft_check_inter_comm(const char *name, MPI_Comm handle, struct weft_comm **object)
+{
+    int code = weft_check_comm(name, handle, object);
+    if (!code && !(*object)->remote)
+        return weft_error(MPI_ERR_COMM, "%s is not an intercommunicator", name);
+    return code;
 }
 
 WEFT_INLINE int weft_check_committed_datatype(const char *name, MPI_Datatype handle,
@@ -69,6 +87,9 @@ WEFT_INLINE int weft_check_committed_datatype(const char *name, MPI_Datatype han
     weft_explain_uncommitted(name, handle);
     return MPI_ERR_TYPE;
 }
+
+/* `kind` is MPI_CART or its like. */
+int weft_check_topology(const struct weft_comm *comm, int kind);
 
 /* ---- Numbers ---- */
 
@@ -112,18 +133,26 @@ WEFT_INLINE int weft_check_rank(const char *name, int rank, int size)
 
 WEFT_INLINE int weft_check_root(const char *name, int rank, const struct weft_comm *comm)
 {
-    return weft_check_rank(name, rank, comm->size) ? MPI_ERR_ROOT : MPI_SUCCESS;
+    if (comm->remote && (rank == MPI_ROOT || rank == MPI_PROC_NULL))
+        return MPI_SUCCESS;
+    return weft_check_rank(name, rank, comm->peers) ? MPI_ERR_ROOT : MPI_SUCCESS;
 }
 
 WEFT_INLINE int weft_check_dest(const char *name, int rank, const struct weft_comm *comm)
 {
     return weft_unlikely(rank == MPI_PROC_NULL) ? MPI_SUCCESS
-                                                : weft_check_rank(name, rank, comm->size);
+                                                : weft_check_rank(name, rank, comm->peers);
 }
 
 WEFT_INLINE int weft_check_source(const char *name, int rank, const struct weft_comm *comm)
 {
     return rank == MPI_ANY_SOURCE ? MPI_SUCCESS : weft_check_dest(name, rank, comm);
+}
+
+WEFT_INLINE int weft_check_target(const char *name, int rank, const struct weft_win *win)
+{
+    return weft_unlikely(rank == MPI_PROC_NULL) ? MPI_SUCCESS
+                                                : weft_check_rank(name, rank, win->size);
 }
 
 int weft_check_counts(const char *name, const MPI_Count *counts, MPI_Count length);
@@ -160,6 +189,12 @@ WEFT_INLINE int weft_check_buffer(const char *name, const void *buffer, MPI_Coun
     if (!buffer && bytes > 0 && datatype->true_lb == 0)
         return weft_error(MPI_ERR_BUFFER, "%s is NULL, with a count of %" PRId64, name, count);
     return weft_check_not_in_place(name, buffer);
+}
+
+/* Whether the buffer that may be MPI_IN_PLACE matters. `root` is this rank if there is none. */
+WEFT_INLINE bool weft_has_own_block(const struct weft_comm *comm, int root, const void *buffer)
+{
+    return comm->remote ? root >= 0 : buffer != MPI_IN_PLACE || root != comm->rank;
 }
 
 /* For a buffer with a count for each peer. */

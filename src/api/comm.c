@@ -1,9 +1,10 @@
-/* Intracommunicators. */
+/* Communicators. */
 #include "api/api.h"
 #include "api/check.h"
 #include "comm/create.h"
 #include "comm/hardware.h"
 #include "comm/hints.h"
+#include "comm/intercomm.h"
 #include "core/text.h"
 #include "p2p/send_buffer.h"
 
@@ -28,21 +29,31 @@ int weft_api_comm_group(struct weft_comm *comm, MPI_Group *group)
 int weft_api_comm_compare(struct weft_comm *comm1, struct weft_comm *comm2, int *result)
 {
     int groups = weft_group_compare(comm1->group, comm2->group);
+    if (!comm1->remote != !comm2->remote) {
+        groups = MPI_UNEQUAL;
+    } else if (comm1->remote && groups != MPI_UNEQUAL) {
+        int remotes = weft_group_compare(comm1->remote, comm2->remote);
+        groups = remotes == MPI_IDENT ? groups : remotes;
+    }
     *result = groups == MPI_IDENT && comm1 != comm2 ? MPI_CONGRUENT : groups;
     return MPI_SUCCESS;
 }
 
 int weft_api_comm_test_inter(struct weft_comm *comm, int *flag)
 {
-    (void)comm;
-    *flag = false;
+    *flag = comm->remote != NULL;
     return MPI_SUCCESS;
 }
 
-int weft_api_topo_test(struct weft_comm *comm, int *status)
+int weft_api_comm_remote_size(struct weft_comm *comm, int *size)
 {
-    (void)comm;
-    *status = MPI_UNDEFINED;
+    *size = comm->peers;
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_remote_group(struct weft_comm *comm, MPI_Group *group)
+{
+    *group = weft_group_handle(weft_group_retain(comm->remote));
     return MPI_SUCCESS;
 }
 
@@ -79,24 +90,55 @@ int weft_api_comm_set_info(struct weft_comm *comm, struct weft_info *info)
 
 /* ---- Making and freeing ---- */
 
-static MPI_Comm handle_or_null(const struct weft_comm *comm)
-{
-    return comm ? weft_comm_handle(comm) : MPI_COMM_NULL;
-}
-
 int weft_api_comm_dup_with_info(struct weft_comm *comm, struct weft_info *info, MPI_Comm *newcomm)
 {
     struct weft_comm *made;
     int code = weft_comm_duplicate(comm, &made);
     if (made)
         weft_comm_set_hints(made, info);
-    *newcomm = handle_or_null(made);
+    *newcomm = weft_comm_handle(made);
     return code;
 }
 
 int weft_api_comm_dup(struct weft_comm *comm, MPI_Comm *newcomm)
 {
     return weft_api_comm_dup_with_info(comm, NULL, newcomm);
+}
+
+/* In the plan's scratch memory. */
+struct unopened {
+    struct weft_comm *comm;
+    uint64_t id;
+};
+
+static void open_duplicate(void *state, bool has_succeeded)
+{
+    struct unopened *unopened = state;
+    if (has_succeeded)
+        weft_comm_open(unopened->comm, unopened->id);
+}
+
+int weft_api_comm_idup_with_info(struct weft_comm *comm, struct weft_info *info, MPI_Comm *newcomm,
+                                 MPI_Request *request)
+{
+    struct weft_comm *made;
+    int code = weft_comm_copy(comm, &made);
+    *newcomm = weft_comm_handle(made);
+    if (code)
+        return code;
+    weft_comm_set_hints(made, info);
+    struct weft_schedule *schedule = weft_plan_begin(comm, false);
+    struct unopened *unopened = weft_schedule_scratch(schedule, sizeof *unopened);
+    unopened->comm = made;
+    weft_emit_new_id(schedule, &unopened->id);
+    *request =
+        weft_form_request(schedule->plan, false, (struct weft_sequel){open_duplicate, unopened});
+    return MPI_SUCCESS;
+}
+
+int weft_api_comm_idup(struct weft_comm *comm, MPI_Comm *newcomm, MPI_Request *request)
+{
+    return weft_api_comm_idup_with_info(comm, NULL, newcomm, request);
 }
 
 static int check_subgroup(const struct weft_group *group, const struct weft_comm *comm)
@@ -112,9 +154,12 @@ int weft_api_comm_create(struct weft_comm *comm, struct weft_group *group, MPI_C
 {
     struct weft_comm *made = NULL;
     int code = check_subgroup(group, comm);
-    if (!code)
+    if (!code && comm->remote)
+        code = weft_comm_split(comm, group->rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, group->rank,
+                               &made);
+    else if (!code)
         code = weft_comm_derive(comm, group, &made);
-    *newcomm = handle_or_null(made);
+    *newcomm = weft_comm_handle(made);
     return code;
 }
 
@@ -125,7 +170,7 @@ int weft_api_comm_create_group(struct weft_comm *comm, struct weft_group *group,
     struct weft_comm *made = NULL;
     if (!code && group->rank != MPI_UNDEFINED)
         code = weft_comm_derive_among(comm, group, tag, &made);
-    *newcomm = handle_or_null(made);
+    *newcomm = weft_comm_handle(made);
     return code;
 }
 
@@ -135,7 +180,7 @@ int weft_api_comm_split(struct weft_comm *comm, int color, int key, MPI_Comm *ne
         return weft_error(MPI_ERR_ARG, "color %d is negative, and not MPI_UNDEFINED", color);
     struct weft_comm *made;
     int code = weft_comm_split(comm, color, key, &made);
-    *newcomm = handle_or_null(made);
+    *newcomm = weft_comm_handle(made);
     return code;
 }
 
@@ -156,12 +201,48 @@ int weft_api_comm_split_type(struct weft_comm *comm, int split_type, int key,
         code = weft_comm_split_guided(comm, key, info, &made);
         break;
     case MPI_COMM_TYPE_HW_UNGUIDED:
+        if (comm->remote)
+            return weft_error(MPI_ERR_COMM, "an unguided split needs an intracommunicator");
         code = weft_comm_split_unguided(comm, key, info, &made);
         break;
     default:
         return weft_error(MPI_ERR_ARG, "split_type %d is not an MPI_COMM_TYPE_", split_type);
     }
-    *newcomm = handle_or_null(made);
+    *newcomm = weft_comm_handle(made);
+    return code;
+}
+
+static int check_bridge(MPI_Comm peer_comm, struct weft_bridge *bridge)
+{
+    struct weft_comm *comm;
+    int code = weft_check_comm("peer_comm", peer_comm, &comm);
+    if (!code)
+        code = weft_check_rank("remote_leader", bridge->leader, comm->peers);
+    if (!code)
+        code = weft_check_tag("tag", bridge->tag);
+    bridge->comm = code ? NULL : comm;
+    return code;
+}
+
+int weft_api_intercomm_create(struct weft_comm *local_comm, int local_leader, MPI_Comm peer_comm,
+                              int remote_leader, int tag, MPI_Comm *newintercomm)
+{
+    int code = weft_check_rank("local_leader", local_leader, local_comm->size);
+    if (code)
+        return code;
+    struct weft_bridge bridge = {.leader = remote_leader, .tag = tag};
+    int refusal = local_comm->rank == local_leader ? check_bridge(peer_comm, &bridge) : MPI_SUCCESS;
+    struct weft_comm *made;
+    code = weft_intercomm_create(local_comm, local_leader, bridge, &made);
+    *newintercomm = weft_comm_handle(made);
+    return code ? code : refusal;
+}
+
+int weft_api_intercomm_merge(struct weft_comm *intercomm, int high, MPI_Comm *newintracomm)
+{
+    struct weft_comm *made;
+    int code = weft_intercomm_merge(intercomm, high, &made);
+    *newintracomm = weft_comm_handle(made);
     return code;
 }
 

@@ -62,7 +62,8 @@ int weft_api_remove_error_string(int errorcode)
 int weft_api_comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,
                                     MPI_Errhandler *errhandler)
 {
-    *errhandler = weft_errhandler_handle(weft_errhandler_create(comm_errhandler_fn));
+    *errhandler =
+        weft_errhandler_handle(weft_errhandler_create(WEFT_KIND_COMM, comm_errhandler_fn));
     return MPI_SUCCESS;
 }
 
@@ -72,19 +73,54 @@ int weft_api_comm_get_errhandler(struct weft_comm *comm, MPI_Errhandler *errhand
     return MPI_SUCCESS;
 }
 
-int weft_api_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler)
+static int set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler,
+                          enum weft_kind purpose)
 {
+    if (errhandler->function && errhandler->purpose != purpose)
+        return weft_error(MPI_ERR_ERRHANDLER, "errhandler was made for another kind of object");
     weft_comm_set_errhandler(comm, errhandler);
     return MPI_SUCCESS;
 }
 
-int weft_api_comm_call_errhandler(struct weft_comm *comm, int errorcode)
+static int call_errhandler(const char *call, MPI_Comm comm, int errorcode)
 {
     char text[MPI_MAX_ERROR_STRING];
     weft_error_text(errorcode, text);
-    weft_error_raise("MPI_Comm_call_errhandler", weft_comm_handle(comm),
-                     weft_error(errorcode, "%s", text));
+    weft_error_raise(call, comm, weft_error(errorcode, "%s", text));
     return MPI_SUCCESS;
+}
+
+int weft_api_comm_set_errhandler(struct weft_comm *comm, struct weft_errhandler *errhandler)
+{
+    return set_errhandler(comm, errhandler, WEFT_KIND_COMM);
+}
+
+int weft_api_comm_call_errhandler(struct weft_comm *comm, int errorcode)
+{
+    return call_errhandler("MPI_Comm_call_errhandler", weft_comm_handle(comm), errorcode);
+}
+
+int weft_api_win_create_errhandler(MPI_Win_errhandler_function *win_errhandler_fn,
+                                   MPI_Errhandler *errhandler)
+{
+    *errhandler = weft_errhandler_handle(
+        weft_errhandler_create(WEFT_KIND_WIN, (MPI_Comm_errhandler_function *)win_errhandler_fn));
+    return MPI_SUCCESS;
+}
+
+int weft_api_win_get_errhandler(struct weft_win *win, MPI_Errhandler *errhandler)
+{
+    return weft_api_comm_get_errhandler(win->comm, errhandler);
+}
+
+int weft_api_win_set_errhandler(struct weft_win *win, struct weft_errhandler *errhandler)
+{
+    return set_errhandler(win->comm, errhandler, WEFT_KIND_WIN);
+}
+
+int weft_api_win_call_errhandler(struct weft_win *win, int errorcode)
+{
+    return call_errhandler("MPI_Win_call_errhandler", (MPI_Comm)win->comm, errorcode);
 }
 
 int weft_api_errhandler_free(MPI_Errhandler *errhandler)

@@ -59,6 +59,12 @@ int weft_api_request_free(MPI_Request *request)
     int code = check_not_null(handle);
     if (code)
         return code;
+    const struct weft_operation *operation = weft_handle_operation(handle);
+    if (operation && operation->kind->must_complete && !operation->inactive)
+        return weft_error(MPI_ERR_REQUEST,
+                          "request %p is collective or partitioned, and cannot be freed while it "
+                          "is active",
+                          (void *)handle);
     *request = MPI_REQUEST_NULL;
     return weft_handle_free(handle);
 }

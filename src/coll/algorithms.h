@@ -26,6 +26,12 @@ void weft_emit_allgather(struct weft_schedule *schedule, const struct weft_buffe
 void weft_emit_alltoall(struct weft_schedule *schedule, const struct weft_blocks *outgoing,
                         const struct weft_blocks *incoming);
 
+/* A block for each destination of the topology, and one for each source. */
+void weft_emit_neighbor_alltoall(struct weft_schedule *schedule,
+                                 const struct weft_topology *topology,
+                                 const struct weft_blocks *outgoing,
+                                 const struct weft_blocks *incoming);
+
 /* The items that a reduction works on. In place, `input` equals `output`. */
 struct weft_reduction {
     const void *input;

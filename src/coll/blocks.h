@@ -12,6 +12,7 @@ struct weft_blocks {
     /* Regular blocks: block i is the `count` items from i * count, cut short at `total` items. */
     MPI_Count count;
     MPI_Count total;
+    bool are_one; /* if so, every block is the first */
 
     /* Irregular blocks, if `counts` is not NULL. Displacements are in items of `datatype`, even if
      * each block has its own in `datatypes`. */
@@ -45,6 +46,33 @@ static inline struct weft_blocks weft_blocks_regular(const void *base, MPI_Count
         .base = base, .datatype = datatype, .count = count, .total = INT64_MAX};
 }
 
+static inline struct weft_blocks weft_blocks_repeated(const void *base, MPI_Count count,
+                                                      struct weft_datatype *datatype)
+{
+    struct weft_blocks blocks = weft_blocks_regular(base, count, datatype);
+    blocks.are_one = true;
+    return blocks;
+}
+
+static inline struct weft_blocks weft_blocks_irregular(const void *base, const MPI_Count *counts,
+                                                       const MPI_Aint *displacements,
+                                                       struct weft_datatype *datatype)
+{
+    return (struct weft_blocks){
+        .base = base, .datatype = datatype, .counts = counts, .displacements = displacements};
+}
+
+/* Displacements are in bytes. */
+static inline struct weft_blocks weft_blocks_mixed(const void *base, const MPI_Count *counts,
+                                                   const MPI_Aint *displacements,
+                                                   struct weft_datatype *const *datatypes)
+{
+    struct weft_blocks blocks =
+        weft_blocks_irregular(base, counts, displacements, weft_datatype_byte());
+    blocks.datatypes = datatypes;
+    return blocks;
+}
+
 static inline struct weft_datatype *weft_block_datatype(const struct weft_blocks *blocks, int index)
 {
     return blocks->datatypes ? blocks->datatypes[index] : blocks->datatype;
@@ -55,14 +83,14 @@ static inline MPI_Count weft_block_start(const struct weft_blocks *blocks, int i
 {
     if (blocks->counts)
         return blocks->displacements[index];
-    return weft_count_min(index * blocks->count, blocks->total);
+    return blocks->are_one ? 0 : weft_count_min(index * blocks->count, blocks->total);
 }
 
 static inline MPI_Count weft_block_count(const struct weft_blocks *blocks, int index)
 {
     if (blocks->counts)
         return blocks->counts[index];
-    return weft_block_start(blocks, index + 1) - weft_block_start(blocks, index);
+    return weft_count_min(blocks->count, blocks->total - weft_block_start(blocks, index));
 }
 
 static inline void *weft_block_address(const struct weft_blocks *blocks, int index)
@@ -85,12 +113,12 @@ static inline struct weft_buffer weft_block_run(const struct weft_blocks *blocks
     return weft_datatype_buffer(blocks->datatype, weft_block_address(blocks, first), count);
 }
 
-/* A rank's single block, built in `storage`; or NULL if it is in place. */
+/* A rank's single block, built in `storage`; or NULL if it is in place, or has no type. */
 static inline const struct weft_buffer *weft_own_block(struct weft_buffer *storage,
                                                        const void *base, MPI_Count count,
                                                        const struct weft_datatype *datatype)
 {
-    if (base == MPI_IN_PLACE)
+    if (base == MPI_IN_PLACE || !datatype)
         return NULL;
     *storage = weft_datatype_buffer(datatype, base, count);
     return storage;

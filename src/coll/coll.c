@@ -15,33 +15,34 @@ int weft_coll_barrier(struct weft_comm *comm)
     return weft_schedule_end(&schedule);
 }
 
-int weft_coll_bcast(void *buffer, MPI_Count count, struct weft_datatype *datatype, int root,
-                    struct weft_comm *comm)
+int weft_coll_bcast(void *buffer, size_t bytes, int root, struct weft_comm *comm)
 {
     struct weft_schedule schedule;
     weft_schedule_begin(&schedule, comm);
-    weft_emit_bcast(&schedule, weft_datatype_buffer(datatype, buffer, count), root);
+    weft_emit_bcast(&schedule, weft_bytes_at(buffer, 0, bytes), root);
     return weft_schedule_end(&schedule);
 }
 
-int weft_coll_allgather(const void *sendbuf, MPI_Count sendcount, struct weft_datatype *sendtype,
-                        void *recvbuf, MPI_Count recvcount, struct weft_datatype *recvtype,
-                        struct weft_comm *comm)
+static struct weft_blocks blocks_of(const void *base, size_t bytes)
 {
-    struct weft_buffer own;
-    struct weft_blocks all = weft_blocks_regular(recvbuf, recvcount, recvtype);
+    return weft_blocks_regular(base, (MPI_Count)bytes, weft_datatype_byte());
+}
+
+int weft_coll_allgather(const void *own, void *all, size_t bytes, struct weft_comm *comm)
+{
+    struct weft_buffer block = weft_bytes_at(own, 0, bytes);
+    struct weft_blocks blocks = blocks_of(all, bytes);
     struct weft_schedule schedule;
     weft_schedule_begin(&schedule, comm);
-    weft_emit_allgather(&schedule, weft_own_block(&own, sendbuf, sendcount, sendtype), &all);
+    weft_emit_allgather(&schedule, &block, &blocks);
     return weft_schedule_end(&schedule);
 }
 
-int weft_coll_allreduce(const void *sendbuf, void *recvbuf, MPI_Count count,
-                        struct weft_datatype *datatype, struct weft_op *op, struct weft_comm *comm)
+int weft_coll_alltoall(const void *outgoing, void *incoming, size_t bytes, struct weft_comm *comm)
 {
-    struct weft_reduction reduction = weft_reduction_of(sendbuf, recvbuf, count, datatype, op);
+    struct weft_blocks out = blocks_of(outgoing, bytes), in = blocks_of(incoming, bytes);
     struct weft_schedule schedule;
     weft_schedule_begin(&schedule, comm);
-    weft_emit_allreduce(&schedule, &reduction);
+    weft_emit_alltoall(&schedule, &out, &in);
     return weft_schedule_end(&schedule);
 }

@@ -43,15 +43,7 @@ static void reduce_slices(struct weft_schedule *schedule, const struct weft_redu
 void weft_emit_reduce_scatter(struct weft_schedule *schedule,
                               const struct weft_reduction *reduction, const MPI_Count *counts)
 {
-    struct weft_blocks blocks =
-        weft_blocks_split(reduction->input, reduction->count, reduction->datatype, schedule->size);
-    if (counts) {
-        MPI_Aint *starts = weft_schedule_scratch(schedule, (size_t)schedule->size * sizeof *starts);
-        for (int i = 0; i < schedule->size; i++)
-            starts[i] = i > 0 ? starts[i - 1] + counts[i - 1] : 0;
-        blocks.counts = counts;
-        blocks.displacements = starts;
-    }
+    struct weft_blocks blocks = weft_reduction_shares(schedule, reduction, counts);
     if (schedule->size == 1)
         weft_reduction_settle(schedule, reduction);
     else if (weft_slices_pay(schedule, reduction))

@@ -66,6 +66,11 @@ struct weft_arrays weft_reduction_scratch(struct weft_schedule *schedule,
                                           const struct weft_datatype *datatype, MPI_Count count,
                                           int arrays);
 
+/* The input, cut as a reduce-scatter cuts the result. */
+struct weft_blocks weft_reduction_shares(struct weft_schedule *schedule,
+                                         const struct weft_reduction *reduction,
+                                         const MPI_Count *counts);
+
 /* The items at `base`, as many as the reduction has. */
 WEFT_INLINE struct weft_buffer weft_reduction_buffer(const struct weft_reduction *reduction,
                                                      const void *base)
@@ -100,7 +105,7 @@ WEFT_INLINE void weft_reduction_take_in(struct weft_schedule *schedule,
         own == partial->output ? weft_reduction_spare(schedule, partial, spare) : partial->output;
     weft_schedule_receive(schedule, weft_reduction_buffer(partial, theirs), source);
     weft_schedule_fence_receives(schedule);
-    if (schedule->send_count > 0)
+    if (schedule->send_count > 0 || schedule->plan)
         weft_schedule_fence_sends_from(schedule, output);
     bool theirs_first = source < schedule->rank;
     weft_schedule_combine(schedule, partial->op, partial->datatype, theirs_first ? theirs : own,

@@ -6,11 +6,13 @@
  *
  * An algorithm never looks at the data that its steps move, nor at whether they failed. The steps
  * thus depend on the call's arguments alone, and mean the same if they are stored and run later.
- * This schedule runs each step as it is emitted. After an error it goes on to the end, so that no
- * other rank is left waiting, and then reports the first one, unless the network failed or a
- * message was damaged. Damage marks every later send, so that it reaches no rank unnoticed. */
+ * A schedule either runs each step as it is emitted, or stores it in a plan. After an error it goes
+ * on to the end, so that no other rank is left waiting, and then reports the first one, unless the
+ * network failed or a message was damaged. Damage marks every later send, so that it reaches no
+ * rank unnoticed. */
 #pragma once
 
+#include "coll/step.h"
 #include "coll/workspace.h"
 #include "core/comm.h"
 #include "core/error.h"
@@ -23,32 +25,47 @@
 
 enum { WEFT_SCHEDULE_WIDTH = 16 };
 
-/* One tag serves every call: all ranks make the same calls in the same order, and the messages
- * between two ranks do not overtake each other. */
+/* One tag serves every blocking call: all ranks make the same calls in the same order, and the
+ * messages between two ranks do not overtake each other. */
 enum { WEFT_SCHEDULE_TAG = -3 };
+
+struct weft_schedule_receive {
+    struct weft_request *request;
+    size_t least_bytes;
+};
 
 struct weft_schedule {
     int rank;
     int size;
 
     /* The algorithms use nothing below. */
-    struct weft_context *context;
+    int first; /* rank 0's place among the communicator's members */
+    int tag;
+    const struct weft_comm *comm;
+    struct weft_plan *plan; /* that takes the steps, or NULL */
+
     int error;
-    unsigned send_count;
-    unsigned receive_count;
-    struct weft_request *sends[WEFT_SCHEDULE_WIDTH];
-    struct weft_schedule_receive {
-        struct weft_request *request;
-        size_t least_bytes;
-    } receives[WEFT_SCHEDULE_WIDTH];
+    struct weft_mishap {
+        int source; /* among the members */
+        size_t offered, expected;
+    } mishap;
+
+    unsigned send_count, receive_count, width;
+    struct weft_request **sends;
+    struct weft_schedule_receive *receives;
+    struct weft_request *narrow_sends[WEFT_SCHEDULE_WIDTH];
+    struct weft_schedule_receive narrow_receives[WEFT_SCHEDULE_WIDTH];
     struct weft_workspace workspace;
 };
 
-WEFT_COLD void weft_schedule_report_mismatch(struct weft_schedule *schedule, int source,
-                                             size_t offered, size_t expected);
+WEFT_COLD void weft_schedule_report_mismatch(struct weft_schedule *schedule,
+                                             struct weft_mishap mishap);
 
 WEFT_COLD void weft_schedule_report_fault(struct weft_schedule *schedule,
                                           const struct weft_request *request);
+
+/* Records the cause of the schedule's error for this thread, and returns its class. */
+WEFT_COLD int weft_schedule_explain(const struct weft_schedule *schedule);
 
 WEFT_INLINE void weft_schedule_finish_send(struct weft_schedule *schedule,
                                            struct weft_request *request)
@@ -59,28 +76,71 @@ WEFT_INLINE void weft_schedule_finish_send(struct weft_schedule *schedule,
     weft_request_release(request);
 }
 
+/* Its ranks are the communicator's members: in an intercommunicator, those of both groups. */
 WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struct weft_comm *comm)
 {
-    schedule->rank = comm->rank;
-    schedule->size = comm->size;
-    schedule->context = comm->internal;
+    schedule->rank = comm->members->rank;
+    schedule->size = comm->members->size;
+    schedule->first = 0;
+    schedule->tag = WEFT_SCHEDULE_TAG;
+    schedule->comm = comm;
+    schedule->plan = NULL;
     schedule->error = MPI_SUCCESS;
     schedule->send_count = 0;
     schedule->receive_count = 0;
+    schedule->width = WEFT_SCHEDULE_WIDTH;
+    schedule->sends = schedule->narrow_sends;
+    schedule->receives = schedule->narrow_receives;
     weft_workspace_init(&schedule->workspace);
+}
+
+/* From here on, its ranks are those of the local group. */
+static inline void weft_schedule_keep_local(struct weft_schedule *schedule)
+{
+    schedule->rank = schedule->comm->rank;
+    schedule->size = schedule->comm->size;
+    schedule->first = schedule->comm->first;
+}
+
+/* How a step names this rank of the remote group. */
+static inline int weft_schedule_remote(const struct weft_schedule *schedule, int rank)
+{
+    return schedule->comm->first_peer + rank - schedule->first;
+}
+
+/* Before the first step: allows so many sends, and as many receives, between two fences. */
+void weft_schedule_widen(struct weft_schedule *schedule, unsigned width);
+
+/* `request` is NULL if the send is complete. */
+WEFT_INLINE void weft_schedule_add_send(struct weft_schedule *schedule,
+                                        struct weft_request *request)
+{
+    if (request) {
+        assert(schedule->send_count < schedule->width);
+        schedule->sends[schedule->send_count++] = request;
+    }
+}
+
+WEFT_INLINE void weft_schedule_add_receive(struct weft_schedule *schedule,
+                                           struct weft_request *request, size_t least_bytes)
+{
+    assert(schedule->receive_count < schedule->width);
+    schedule->receives[schedule->receive_count++] =
+        (struct weft_schedule_receive){request, least_bytes};
 }
 
 WEFT_INLINE void weft_schedule_send(struct weft_schedule *schedule, struct weft_buffer buffer,
                                     int destination)
 {
-    struct weft_request *request =
-        weft_unlikely(schedule->error == WEFT_ERR_DAMAGED)
-            ? weft_send_start_damaged(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG)
-            : weft_send_start(schedule->context, &buffer, destination, WEFT_SCHEDULE_TAG);
-    if (request) {
-        assert(schedule->send_count < WEFT_SCHEDULE_WIDTH);
-        schedule->sends[schedule->send_count++] = request;
-    }
+    struct weft_context *context = schedule->comm->internal;
+    int peer = schedule->first + destination;
+    if (schedule->plan)
+        weft_plan_add(schedule->plan, WEFT_STEP_SEND, &buffer)->peer = peer;
+    else if (weft_unlikely(schedule->error == WEFT_ERR_DAMAGED))
+        weft_schedule_add_send(schedule,
+                               weft_send_start_damaged(context, &buffer, peer, schedule->tag));
+    else
+        weft_schedule_add_send(schedule, weft_send_start(context, &buffer, peer, schedule->tag));
 }
 
 /* A message of fewer than `least_bytes` is an error, as is one that does not fit. */
@@ -88,11 +148,16 @@ WEFT_INLINE void weft_schedule_receive_at_least(struct weft_schedule *schedule,
                                                 struct weft_buffer buffer, int source,
                                                 size_t least_bytes)
 {
-    assert(schedule->receive_count < WEFT_SCHEDULE_WIDTH);
-    struct weft_request *request =
-        weft_receive_start(schedule->context, &buffer, source, WEFT_SCHEDULE_TAG);
-    schedule->receives[schedule->receive_count++] =
-        (struct weft_schedule_receive){request, least_bytes};
+    int peer = schedule->first + source;
+    if (schedule->plan) {
+        struct weft_step *step = weft_plan_add(schedule->plan, WEFT_STEP_RECEIVE, &buffer);
+        step->peer = peer;
+        step->least_bytes = least_bytes;
+        return;
+    }
+    weft_schedule_add_receive(
+        schedule, weft_receive_start(schedule->comm->internal, &buffer, peer, schedule->tag),
+        least_bytes);
 }
 
 /* For data that is combined or passed on, where a gap would spread. */
@@ -120,14 +185,19 @@ WEFT_INLINE void weft_schedule_combine(struct weft_schedule *schedule, struct we
                                        struct weft_datatype *datatype, const void *left,
                                        const void *right, void *result, MPI_Count count)
 {
+    if (schedule->plan)
+        weft_plan_add_combine(schedule->plan, op, datatype,
+                              (struct weft_operands){left, right, result, count});
     /* The program's function must not get operands that never came. */
-    if (count > 0 && schedule->error != MPI_ERR_PROC_ABORTED)
+    else if (count > 0 && schedule->error != MPI_ERR_PROC_ABORTED)
         weft_op_combine(op, datatype, left, right, result, count);
 }
 
 /* A fence for the receives alone. The buffers of the sends may then be read, but not written. */
 WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
 {
+    if (schedule->plan)
+        weft_plan_add(schedule->plan, WEFT_STEP_FENCE_RECEIVES, NULL);
     for (unsigned i = 0; i < schedule->receive_count; i++) {
         struct weft_request *request = schedule->receives[i].request;
         const struct weft_outcome *outcome = &request->outcome;
@@ -137,7 +207,8 @@ WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
         if (weft_unlikely(outcome->fault))
             weft_schedule_report_fault(schedule, request);
         else if (weft_unlikely(outcome->bytes < least_bytes))
-            weft_schedule_report_mismatch(schedule, outcome->source, outcome->bytes, least_bytes);
+            weft_schedule_report_mismatch(
+                schedule, (struct weft_mishap){outcome->source, outcome->bytes, least_bytes});
         weft_request_release(request);
     }
     schedule->receive_count = 0;
@@ -155,6 +226,10 @@ bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op
 
 WEFT_INLINE void weft_schedule_fence(struct weft_schedule *schedule)
 {
+    if (schedule->plan) {
+        weft_plan_add(schedule->plan, WEFT_STEP_FENCE, NULL);
+        return;
+    }
     weft_schedule_fence_receives(schedule);
     while (schedule->send_count > 0)
         weft_schedule_finish_send(schedule, schedule->sends[--schedule->send_count]);
@@ -173,13 +248,13 @@ WEFT_INLINE void *weft_schedule_scratch(struct weft_schedule *schedule, size_t b
     return weft_workspace_take(&schedule->workspace, bytes);
 }
 
-/* Implies a fence. Returns an MPI error class. */
+/* Not for a plan's. Implies a fence, and returns an MPI error class. */
 WEFT_INLINE int weft_schedule_end(struct weft_schedule *schedule)
 {
     weft_schedule_fence(schedule);
     weft_holds_release_own();
     weft_workspace_release(&schedule->workspace);
-    return schedule->error;
+    return weft_unlikely(schedule->error) ? weft_schedule_explain(schedule) : MPI_SUCCESS;
 }
 
 /* The rank `distance` places up or down the ring; the distance is at most the size. */

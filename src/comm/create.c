@@ -1,8 +1,7 @@
 #include "comm/create.h"
 
+#include "coll/algorithms.h"
 #include "coll/coll.h"
-#include "core/error.h"
-#include "datatype/datatype.h"
 #include "util/fatal.h"
 
 #include <stdlib.h>
@@ -12,21 +11,47 @@ static uint64_t draw_id_if_first(int rank)
     return rank == 0 ? weft_context_draw_id() : 0;
 }
 
+void weft_emit_new_id(struct weft_schedule *schedule, uint64_t *id)
+{
+    *id = draw_id_if_first(schedule->rank);
+    weft_emit_bcast(schedule, weft_bytes_at(id, 0, sizeof *id), 0);
+}
+
+static int agree_on_id(struct weft_comm *parent, uint64_t *id)
+{
+    struct weft_schedule schedule;
+    weft_schedule_begin(&schedule, parent);
+    weft_emit_new_id(&schedule, id);
+    return weft_schedule_end(&schedule);
+}
+
 int weft_comm_derive(struct weft_comm *parent, struct weft_group *group, struct weft_comm **made)
 {
-    uint64_t id = draw_id_if_first(parent->rank);
-    int code = weft_coll_bcast(&id, 1, weft_datatype_from_handle(MPI_UINT64_T), 0, parent);
-    *made = code || group->rank == MPI_UNDEFINED ? NULL : weft_comm_create(parent, group, id);
+    uint64_t id;
+    int code = agree_on_id(parent, &id);
+    *made = code || group->rank == MPI_UNDEFINED
+                ? NULL
+                : weft_comm_open(weft_comm_create(parent, group, NULL), id);
     return code;
 }
 
-int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made)
+int weft_comm_derive_first(struct weft_comm *parent, int size, struct weft_comm **made)
 {
-    int code = weft_comm_derive(parent, parent->group, made);
-    struct weft_comm *copy = *made;
-    if (!copy)
-        return code;
-    code = weft_attributes_copy(&parent->attributes, weft_comm_handle(parent), &copy->attributes);
+    struct weft_group *group =
+        size == parent->size
+            ? weft_group_retain(parent->group)
+            : weft_group_create(weft_topology_array(parent->group->processes, size), size);
+    int code = weft_comm_derive(parent, group, made);
+    weft_group_release(group);
+    return code;
+}
+
+int weft_comm_copy(struct weft_comm *parent, struct weft_comm **made)
+{
+    struct weft_comm *copy = *made = weft_comm_create(parent, parent->group, parent->remote);
+    copy->topology = weft_topology_retain(parent->topology);
+    int code =
+        weft_attributes_copy(&parent->attributes, weft_comm_handle(parent), &copy->attributes);
     if (code) {
         weft_attributes_delete_all(&copy->attributes, weft_comm_handle(copy));
         weft_comm_release(copy);
@@ -35,17 +60,17 @@ int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made)
     return code;
 }
 
-/* ---- Among the members of a group, who cannot use the parent's collectives ---- */
-
-static void finish(struct weft_request *request, int *code)
+int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made)
 {
-    if (request) {
-        weft_request_wait(request);
-        if (request->outcome.fault == WEFT_FAULT_DAMAGED)
-            *code = weft_error_damaged(request);
-        weft_request_release(request);
-    }
+    uint64_t id;
+    *made = NULL;
+    int code = agree_on_id(parent, &id);
+    if (!code && !(code = weft_comm_copy(parent, made)))
+        weft_comm_open(*made, id);
+    return code;
 }
+
+/* ---- Among the members of a group, who cannot use the parent's collectives ---- */
 
 static int rank_in_parent(struct weft_comm *parent, const struct weft_group *group, long rank)
 {
@@ -56,23 +81,23 @@ int weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, i
                            struct weft_comm **made)
 {
     uint64_t id = draw_id_if_first(group->rank);
-    struct weft_buffer buffer = {.base = &id, .bytes = sizeof id};
-    int code = MPI_SUCCESS;
+    struct weft_buffer buffer = weft_bytes_at(&id, 0, sizeof id);
+    struct weft_schedule schedule;
+    weft_schedule_begin(&schedule, parent);
+    schedule.tag = tag;
     /* In each round, the first `informed` members tell as many more. */
     for (long rank = group->rank, informed = 1; informed < group->size; informed *= 2) {
         if (rank < informed && rank + informed < group->size)
-            finish((code ? weft_send_start_damaged
-                         : weft_send_start)(parent->internal, &buffer,
-                                            rank_in_parent(parent, group, rank + informed), tag),
-                   &code);
+            weft_schedule_send(&schedule, buffer, rank_in_parent(parent, group, rank + informed));
         else if (rank >= informed && rank < 2 * informed)
-            finish(weft_receive_start(parent->internal, &buffer,
-                                      rank_in_parent(parent, group, rank - informed), tag),
-                   &code);
+            weft_schedule_receive(&schedule, buffer,
+                                  rank_in_parent(parent, group, rank - informed));
+        weft_schedule_fence(&schedule);
     }
+    int code = weft_schedule_end(&schedule);
     if (!code && group->size > 1)
         code = weft_error_check_network(parent->id);
-    *made = code ? NULL : weft_comm_create(parent, group, id);
+    *made = code ? NULL : weft_comm_open(weft_comm_create(parent, group, NULL), id);
     return code;
 }
 
@@ -114,15 +139,20 @@ static struct weft_group *group_of_color(struct weft_group *parent, const struct
 
 int weft_comm_split(struct weft_comm *parent, int color, int key, struct weft_comm **made)
 {
-    struct ballot own = {draw_id_if_first(parent->rank), color, key};
-    struct ballot *ballots = weft_allocate_zeroed(parent->size, sizeof *ballots);
-    struct weft_datatype *byte = weft_datatype_from_handle(MPI_BYTE);
-    int code = weft_coll_allgather(&own, sizeof own, byte, ballots, sizeof own, byte, parent);
+    struct ballot own = {draw_id_if_first(parent->members->rank), color, key};
+    struct ballot *ballots = weft_allocate_zeroed(parent->members->size, sizeof *ballots);
+    int code = weft_coll_allgather(&own, ballots, sizeof own, parent);
     *made = NULL;
     if (!code && color != MPI_UNDEFINED) {
-        struct weft_group *group = group_of_color(parent->group, ballots, color);
-        *made = weft_comm_create(parent, group, ballots[0].id);
+        struct weft_group *group = group_of_color(parent->group, ballots + parent->first, color);
+        struct weft_group *remote =
+            parent->remote ? group_of_color(parent->remote, ballots + parent->first_peer, color)
+                           : NULL;
+        if (!remote || remote->size > 0)
+            *made = weft_comm_open(weft_comm_create(parent, group, remote), ballots[0].id);
         weft_group_release(group);
+        if (remote)
+            weft_group_release(remote);
     }
     free(ballots);
     return code;

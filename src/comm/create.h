@@ -5,14 +5,23 @@
  * left out. */
 #pragma once
 
-#include "core/comm.h"
+#include "coll/schedule.h"
 
-/* Shares the group, and copies the attributes. */
+/* Shares the groups and the topology, and copies the attributes. The first is local, and its result
+ * is not open yet. */
+int weft_comm_copy(struct weft_comm *parent, struct weft_comm **made);
 int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made);
 
-/* The groups that the processes pass are subsets of the parent's, and equal or disjoint. */
+/* Emits the steps that leave an id for the new communicator at `id`. */
+void weft_emit_new_id(struct weft_schedule *schedule, uint64_t *id);
+
+/* The groups that the processes pass are subsets of the parent's members, and equal or disjoint. */
 int weft_comm_derive(struct weft_comm *parent, struct weft_group *group, struct weft_comm **made);
 
+/* Of the parent's first `size` ranks. */
+int weft_comm_derive_first(struct weft_comm *parent, int size, struct weft_comm **made);
+
+/* An intercommunicator is split into intercommunicators. */
 int weft_comm_split(struct weft_comm *parent, int color, int key, struct weft_comm **made);
 
 /* Collective over `group` alone. Calls that run at once on one parent have different tags. */

@@ -2,7 +2,6 @@
 
 #include "coll/coll.h"
 #include "comm/create.h"
-#include "datatype/datatype.h"
 #include "launch/job.h"
 #include "util/fatal.h"
 #include "util/topology.h"
@@ -106,8 +105,7 @@ int weft_comm_split_unguided(struct weft_comm *parent, int key, struct weft_info
 
     struct weft_place own = weft_place_find();
     struct weft_place *places = weft_allocate_zeroed(node->size, sizeof *places);
-    struct weft_datatype *byte = weft_datatype_from_handle(MPI_BYTE);
-    code = weft_coll_allgather(&own, sizeof own, byte, places, sizeof own, byte, node);
+    code = weft_coll_allgather(&own, places, sizeof own, node);
     int level = find_parting_level(places, node->size);
     free(places);
     if (!code && level < WEFT_HARDWARE_LEVELS) {

@@ -4,8 +4,9 @@
  * replaces a handler then waits until there are none. The last release only pushes a communicator
  * on `unused`; the next call that makes or frees one closes it.
  *
- * One lock guards every name. Closing a communicator replaces its handler and takes the lock after
- * its contexts are gone, so one that was found through its context stays while it is being read. */
+ * One lock guards every name, and the making of partitioned contexts. Closing a communicator
+ * replaces its handler and takes the lock after its contexts are gone, so one that was found
+ * through its context stays while it is being read. */
 #include "core/comm.h"
 
 #include "core/text.h"
@@ -31,29 +32,66 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_uint readers;
 static ck_stack_t unused;
 
-/* Takes over a reference to `group`. */
-static void open_comm(struct weft_comm *comm, struct weft_group *group, uint64_t id)
+static struct weft_group *peer_group(const struct weft_comm *comm)
+{
+    return comm->remote ? comm->remote : comm->group;
+}
+
+/* Takes over a reference to each group. */
+static void set_groups(struct weft_comm *comm, struct weft_group *group, struct weft_group *remote)
 {
     comm->rank = group->rank;
     comm->size = group->size;
-    comm->id = id;
     comm->group = group;
+    comm->remote = remote;
+    comm->peers = peer_group(comm)->size;
     atomic_init(&comm->references, 1);
-    comm->context = weft_context_create(id, comm->rank, group->processes, comm);
-    comm->internal =
-        weft_context_create(id + WEFT_CONTEXT_INTERNAL, comm->rank, group->processes, comm);
+    if (!remote) {
+        comm->members = weft_group_retain(group);
+    } else if (group->processes[0] < remote->processes[0]) {
+        comm->members = weft_group_join(group, remote);
+        comm->first_peer = group->size;
+    } else {
+        comm->members = weft_group_join(remote, group);
+        comm->first = remote->size;
+    }
+}
+
+struct weft_comm *weft_comm_open(struct weft_comm *comm, uint64_t id)
+{
+    comm->id = id;
+    comm->context = weft_context_create(id, comm->rank, peer_group(comm)->processes, comm);
+    comm->internal = weft_context_create(id + WEFT_CONTEXT_INTERNAL, comm->members->rank,
+                                         comm->members->processes, comm);
+    return comm;
+}
+
+struct weft_context *weft_comm_partitioned_context(struct weft_comm *comm)
+{
+    pthread_mutex_lock(&lock);
+    if (!comm->partitioned)
+        comm->partitioned = weft_context_create(comm->id + WEFT_CONTEXT_PARTITIONED, comm->rank,
+                                                peer_group(comm)->processes, comm);
+    pthread_mutex_unlock(&lock);
+    return comm->partitioned;
 }
 
 static void close_comm(struct weft_comm *comm)
 {
-    weft_context_destroy(comm->internal);
-    weft_context_destroy(comm->context);
+    struct weft_context *contexts[] = {comm->partitioned, comm->internal, comm->context};
+    for (size_t index = 0; index < weft_length_of(contexts); index++)
+        if (contexts[index])
+            weft_context_destroy(contexts[index]);
     weft_comm_set_errhandler(comm, FATAL);
     pthread_mutex_lock(&lock);
     free(comm->name);
     comm->name = NULL;
     pthread_mutex_unlock(&lock);
     weft_group_release(comm->group);
+    weft_group_release(comm->members);
+    if (comm->remote)
+        weft_group_release(comm->remote);
+    weft_topology_release(comm->topology);
     /* Relaxed: no other thread has the communicator any more. */
     free(atomic_exchange_explicit(&comm->send_buffer, NULL, memory_order_relaxed));
 }
@@ -88,7 +126,7 @@ static struct weft_group *consecutive_processes(int first, int size)
 static struct weft_context_label label_context(uint64_t id, int process)
 {
     struct weft_context_label label = {.rank = MPI_UNDEFINED};
-    id &= ~(uint64_t)WEFT_CONTEXT_INTERNAL;
+    id &= ~(uint64_t)WEFT_CONTEXT_PARTITIONED;
     pthread_mutex_lock(&lock);
     const struct weft_comm *comm = find_comm(id);
     if (comm && comm->name && comm->name[0])
@@ -97,7 +135,7 @@ static struct weft_context_label label_context(uint64_t id, int process)
         snprintf(label.name, sizeof label.name, "%s communicator %#" PRIx64,
                  comm ? "unnamed" : "freed or future", id);
     if (comm && process != WEFT_NO_PROCESS)
-        label.rank = weft_group_find(comm->group, process);
+        label.rank = weft_group_find(peer_group(comm), process);
     pthread_mutex_unlock(&lock);
     return label;
 }
@@ -105,8 +143,10 @@ static struct weft_context_label label_context(uint64_t id, int process)
 void weft_comms_start(void)
 {
     weft_context_labeller = label_context;
-    open_comm(weft_comm_world, consecutive_processes(0, weft_job.size), WEFT_CONTEXT_WORLD);
-    open_comm(weft_comm_self, consecutive_processes(weft_job.rank, 1), WEFT_CONTEXT_SELF);
+    set_groups(weft_comm_world, consecutive_processes(0, weft_job.size), NULL);
+    set_groups(weft_comm_self, consecutive_processes(weft_job.rank, 1), NULL);
+    weft_comm_open(weft_comm_world, WEFT_CONTEXT_WORLD);
+    weft_comm_open(weft_comm_self, WEFT_CONTEXT_SELF);
     weft_comm_set_name(weft_comm_world, "MPI_COMM_WORLD");
     weft_comm_set_name(weft_comm_self, "MPI_COMM_SELF");
 }
@@ -118,14 +158,15 @@ void weft_comms_stop(void)
     close_comm(weft_comm_world);
 }
 
-struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id)
+struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group,
+                                   struct weft_group *remote)
 {
     free_unused();
     struct weft_comm *comm = weft_allocate_lines(sizeof *comm);
     comm->kind = WEFT_KIND_COMM;
     comm->handle = (MPI_Comm)comm;
     atomic_init(&comm->errhandler, weft_comm_get_errhandler(parent));
-    open_comm(comm, weft_group_retain(group), id);
+    set_groups(comm, weft_group_retain(group), remote ? weft_group_retain(remote) : NULL);
     return comm;
 }
 

@@ -6,6 +6,7 @@
 #include "core/errhandler.h"
 #include "core/group.h"
 #include "core/object.h"
+#include "core/topology.h"
 #include "progress/engine.h"
 #include "util/compiler.h"
 
@@ -16,13 +17,25 @@ struct weft_comm {
     enum weft_kind kind;
     int rank;
     int size;
+    int peers;                     /* how many ranks a message may be addressed to */
     struct weft_context *context;  /* the program's messages */
-    struct weft_context *internal; /* the library's */
+    struct weft_context *internal; /* the library's, among `members` */
     uint64_t id;                   /* of `context` */
     struct weft_group *group;
-    MPI_Comm handle;
+    struct weft_group *remote; /* NULL in an intracommunicator */
+    MPI_Comm handle;           /* or that of the window which it serves */
 
-    _Alignas(WEFT_CACHE_LINE) atomic_long references;
+    /* Constant too. */
+    _Alignas(WEFT_CACHE_LINE) struct weft_group *members; /* of both groups, in an agreed order */
+    int first, first_peer;                                /* where each group starts in that */
+    struct weft_topology *topology;                       /* or NULL */
+
+    /* For collective calls, which the program makes one at a time. */
+    unsigned nonblocking_calls, persistent_calls;
+
+    atomic_long references;
+    struct weft_context *partitioned; /* made on first use */
+    atomic_uint partitioned_sends;
     _Atomic(struct weft_errhandler *) errhandler;
     char *name;
     atomic_uint assertions; /* a bit for each of the standard's mpi_assert_ hints */
@@ -48,16 +61,36 @@ static inline struct weft_comm *weft_comm_from_handle(MPI_Comm handle)
 
 static inline MPI_Comm weft_comm_handle(const struct weft_comm *comm)
 {
-    return comm->handle;
+    return comm ? comm->handle : MPI_COMM_NULL;
 }
 
 /* Open and close MPI_COMM_WORLD and MPI_COMM_SELF, while the engine runs. */
 void weft_comms_start(void);
 void weft_comms_stop(void);
 
-/* Local: the members have agreed on `id`. Retains `group`, which includes this process, and
- * inherits the error handler of `parent`. */
-struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group, uint64_t id);
+/* Both are local. The first retains `group`, which includes this process, and `remote`, which is
+ * NULL for an intracommunicator, and inherits the error handler of `parent`. The result carries no
+ * messages until it is opened, with an id that its members have agreed on. */
+struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group,
+                                   struct weft_group *remote);
+struct weft_comm *weft_comm_open(struct weft_comm *comm, uint64_t id);
+
+struct weft_context *weft_comm_partitioned_context(struct weft_comm *comm);
+
+static inline int weft_comm_indegree(const struct weft_comm *comm)
+{
+    return comm->topology ? comm->topology->sources.count : 0;
+}
+
+static inline int weft_comm_outdegree(const struct weft_comm *comm)
+{
+    return comm->topology ? comm->topology->destinations.count : 0;
+}
+
+static inline bool weft_comm_is_root(const struct weft_comm *comm, int root)
+{
+    return root == (comm->remote ? MPI_ROOT : comm->rank);
+}
 
 /* For what outlives a call, such as a persistent request. The contexts last until the last release.
  * Neither waits for another thread. */

@@ -12,11 +12,13 @@ struct weft_errhandler weft_predefined_errhandlers[WEFT_PREDEFINED_ERRHANDLERS] 
     [WEFT_ERRORS_RETURN] = {.kind = WEFT_KIND_ERRHANDLER, .handle = MPI_ERRORS_RETURN},
 };
 
-struct weft_errhandler *weft_errhandler_create(MPI_Comm_errhandler_function *function)
+struct weft_errhandler *weft_errhandler_create(enum weft_kind purpose,
+                                               MPI_Comm_errhandler_function *function)
 {
     struct weft_errhandler *errhandler = weft_allocate(sizeof *errhandler);
     *errhandler = (struct weft_errhandler){.kind = WEFT_KIND_ERRHANDLER,
                                            .handle = (MPI_Errhandler)errhandler,
+                                           .purpose = purpose,
                                            .function = function,
                                            .references = 1};
     return errhandler;

@@ -9,6 +9,7 @@
 struct weft_errhandler {
     enum weft_kind kind;
     MPI_Errhandler handle;
+    enum weft_kind purpose;                 /* the kind of object that the function takes */
     MPI_Comm_errhandler_function *function; /* NULL in a predefined handler */
     atomic_long references;
 };
@@ -30,7 +31,9 @@ static inline MPI_Errhandler weft_errhandler_handle(const struct weft_errhandler
     return errhandler->handle;
 }
 
-struct weft_errhandler *weft_errhandler_create(MPI_Comm_errhandler_function *function);
+/* The functions for every kind of object differ only in the type of the handle. */
+struct weft_errhandler *weft_errhandler_create(enum weft_kind purpose,
+                                               MPI_Comm_errhandler_function *function);
 struct weft_errhandler *weft_errhandler_retain(struct weft_errhandler *errhandler);
 void weft_errhandler_release(struct weft_errhandler *errhandler);
 

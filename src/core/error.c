@@ -64,13 +64,7 @@ int weft_error_check_network(uint64_t context_id)
 int weft_error_damaged(const struct weft_request *receive)
 {
     const struct weft_outcome *outcome = &receive->outcome;
-    uint64_t context_id = weft_request_context_id(receive);
-    if (context_id & WEFT_CONTEXT_INTERNAL)
-        return weft_error(WEFT_ERR_DAMAGED,
-                          "the message of %zu bytes from rank %d in this collective fails its "
-                          "checksum, or that rank got one that did",
-                          receive->offered, outcome->source);
-    return weft_error_in(context_id, WEFT_ERR_DAMAGED,
+    return weft_error_in(weft_request_context_id(receive), WEFT_ERR_DAMAGED,
                          "the message of %zu bytes from rank %d with tag %d fails its checksum",
                          receive->offered, outcome->source, outcome->tag);
 }
@@ -93,14 +87,16 @@ static void compose_message(struct record *record, const char *call, int code)
     record->raised = code;
 }
 
-/* `*comm` is the call's argument, and becomes the communicator that has the handler. */
+/* `*comm` is the call's argument, and becomes the handle of the object that has the handler. */
 static struct weft_errhandler *find_errhandler(uint64_t context_id, MPI_Comm *comm)
 {
     if (weft_phase() != WEFT_RUNNING)
         return weft_comm_find_errhandler(WEFT_CONTEXT_SELF, comm);
     struct weft_comm *argument = weft_comm_from_handle(*comm);
-    return argument ? weft_comm_get_errhandler(argument)
-                    : weft_comm_find_errhandler(context_id, comm);
+    if (!argument)
+        return weft_comm_find_errhandler(context_id, comm);
+    *comm = argument->handle;
+    return weft_comm_get_errhandler(argument);
 }
 
 int weft_error_raise(const char *call, MPI_Comm comm, int code)

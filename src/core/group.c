@@ -33,6 +33,16 @@ struct weft_group *weft_group_create(int *processes, int size)
     return group;
 }
 
+struct weft_group *weft_group_join(const struct weft_group *first, const struct weft_group *second)
+{
+    int size = first->size + second->size;
+    int *processes = weft_allocate_zeroed(size, sizeof *processes);
+    for (int rank = 0; rank < size; rank++)
+        processes[rank] =
+            rank < first->size ? first->processes[rank] : second->processes[rank - first->size];
+    return weft_group_create(processes, size);
+}
+
 struct weft_group *weft_group_retain(struct weft_group *group)
 {
     if (group != &weft_group_empty)

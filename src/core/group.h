@@ -31,6 +31,10 @@ static inline MPI_Group weft_group_handle(struct weft_group *group)
 
 /* Takes over `processes`, which came from weft_allocate() and holds no process twice. */
 struct weft_group *weft_group_create(int *processes, int size);
+
+/* The members of both, which have none in common. */
+struct weft_group *weft_group_join(const struct weft_group *first, const struct weft_group *second);
+
 struct weft_group *weft_group_retain(struct weft_group *group);
 void weft_group_release(struct weft_group *group);
 

@@ -24,6 +24,7 @@ enum weft_kind {
     WEFT_KIND_ERRHANDLER,
     WEFT_KIND_DATATYPE,
     WEFT_KIND_OP,
+    WEFT_KIND_WIN,
 };
 
 /* For a handle that is not predefined. */

@@ -9,7 +9,7 @@
 /* result[i] = left[i] op right[i], at any alignment. `result` may be `left` or `right`. */
 typedef void weft_kernel(const void *left, const void *right, void *result, size_t count);
 
-enum weft_operation {
+enum weft_arithmetic {
     WEFT_SUM,
     WEFT_PROD,
     WEFT_MIN,

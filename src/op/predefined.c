@@ -60,13 +60,37 @@ static const struct operand {
 } operands[WEFT_DATATYPE_SLOTS] = {WEFT_BASIC_DATATYPES(BASIC_OPERAND)
                                        WEFT_PAIR_DATATYPES(PAIR_OPERAND)};
 
-weft_kernel *weft_op_kernel(const struct weft_op *op, const struct weft_datatype *type)
+static const struct operand *operand_of(const struct weft_datatype *type)
 {
-    const struct operand *operand = &operands[WEFT_DATATYPE_SLOT(type->basic)];
-    size_t representation = weft_datatype_predefined(type) ? operand->in_array : operand->packed;
+    return &operands[WEFT_DATATYPE_SLOT(type->basic)];
+}
+
+static weft_kernel *find_kernel(const struct weft_op *op, size_t representation)
+{
     size_t operation = rules[OP_SLOT(op->handle)].operation;
     weft_kernel *kernel = (*weft_vector_kernels())[representation][operation];
     return kernel ? kernel : weft_scalar_kernels[representation][operation];
+}
+
+weft_kernel *weft_op_kernel(const struct weft_op *op, const struct weft_datatype *type)
+{
+    const struct operand *operand = operand_of(type);
+    return find_kernel(op, weft_datatype_predefined(type) ? operand->in_array : operand->packed);
+}
+
+weft_kernel *weft_op_packed_kernel(const struct weft_op *op, const struct weft_datatype *basic)
+{
+    return find_kernel(op, operand_of(basic)->packed);
+}
+
+bool weft_datatype_is_integer(const struct weft_datatype *type)
+{
+    return operand_of(type)->group & (C_INTEGER | INTEGER);
+}
+
+bool weft_datatype_is_discrete(const struct weft_datatype *type)
+{
+    return operand_of(type)->group & (C_INTEGER | INTEGER | LOGICAL | BYTE);
 }
 
 int weft_op_check(const struct weft_op *op, const struct weft_datatype *type)
@@ -81,7 +105,7 @@ int weft_op_check(const struct weft_op *op, const struct weft_datatype *type)
     if (!type->basic)
         return weft_error(MPI_ERR_OP, "%s is not defined on a mix of predefined datatypes",
                           op->name);
-    const struct operand *operand = &operands[WEFT_DATATYPE_SLOT(type->basic)];
+    const struct operand *operand = operand_of(type);
     if (!(groups & operand->group))
         return weft_error(MPI_ERR_OP, "%s is not defined on %s", op->name, operand->name);
     if (!weft_op_kernel(op, type))

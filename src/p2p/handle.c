@@ -5,9 +5,7 @@
 #include "progress/stall.h"
 #include "util/fatal.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <time.h>
 
 _Static_assert((int)MPI_ANY_SOURCE == (int)WEFT_ANY_SOURCE && (int)MPI_ANY_TAG == (int)WEFT_ANY_TAG,
                "wildcards reach the engine unchanged");
@@ -56,6 +54,10 @@ int weft_plain_fault(const struct weft_request *request)
         return weft_error_check_network(weft_request_context_id(request));
     if (outcome->fault == WEFT_FAULT_DAMAGED)
         return weft_error_damaged(request);
+    if (outcome->fault == WEFT_FAULT_REFUSED)
+        return weft_error_in(weft_request_context_id(request), MPI_ERR_RMA_RANGE,
+                             "the %zu bytes are not all in regions that rank %d has attached",
+                             request->offered, outcome->source);
     return weft_error_in(weft_request_context_id(request), MPI_ERR_TRUNCATE,
                          "the message from rank %d with tag %d has %zu bytes, but the receive "
                          "buffer holds %zu",
@@ -129,19 +131,6 @@ bool weft_handle_give_up(MPI_Request handle)
     return true;
 }
 
-/* For an operation that gives the engine nothing to sleep on. Naps grow with the wait. */
-static void poll_patiently(const struct weft_request *request, size_t round)
-{
-    enum { YIELDING_ROUNDS = 2000, NAP_STEP_NS = 1000, LONGEST_NAP_STEPS = 1000 };
-    weft_engine_poll(request);
-    if (round < YIELDING_ROUNDS) {
-        sched_yield();
-        return;
-    }
-    long steps = (long)weft_min(round - YIELDING_ROUNDS, LONGEST_NAP_STEPS);
-    nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NS}, NULL);
-}
-
 static int wait_any_using(int count, const MPI_Request handles[], struct weft_request *awaited[])
 {
     struct weft_stall_timer timer __attribute__((cleanup(weft_stall_end))) = {0};
@@ -162,7 +151,7 @@ static int wait_any_using(int count, const MPI_Request handles[], struct weft_re
             for (size_t index = 0; index < named; index++)
                 weft_failure_give_up(awaited[index]);
             weft_stall_check(&timer, awaited, named);
-            poll_patiently(named ? awaited[round % named] : NULL, round);
+            weft_engine_idle(named ? awaited[round % named] : NULL, round);
         } else if (named == 1) {
             weft_request_wait(awaited[0]);
         } else {

@@ -39,6 +39,9 @@ struct weft_operation_kind {
     /* Only a persistent kind has these. `stop` follows each completion, in place of `free`. */
     int (*start)(struct weft_operation *operation);
     void (*stop)(struct weft_operation *operation);
+
+    /* The program may not give it up while it is active. */
+    bool must_complete;
 };
 
 enum { WEFT_HANDLE_OPERATION = 1 };

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 enum {
-    SERIAL_SHIFT = 7,
+    SERIAL_SHIFT = 8,
     PROCESS_SHIFT = 44,
     FIRST_CAPACITY = 2,
     DEPARTURES_TRIED = 3,

@@ -7,7 +7,7 @@
 #include "progress/pool.h"
 #include "transports/transport.h"
 
-enum { WEFT_GUARDS = 2 * WEFT_LANES, WEFT_OUTLET_CACHE = 256 };
+enum { WEFT_GUARDS = 3 * WEFT_LANES, WEFT_OUTLET_CACHE = 256 };
 
 /* Size classes for the blocks that hold messages: 128, 256 and 512 bytes. */
 enum { WEFT_BLOCK_CLASSES = 3, WEFT_SMALLEST_BLOCK = 128 };
@@ -15,7 +15,7 @@ enum { WEFT_BLOCK_CLASSES = 3, WEFT_SMALLEST_BLOCK = 128 };
 struct weft_endpoint {
     uint32_t mark;                  /* what a guard's state holds while this endpoint owns it */
     _Atomic bool busy[WEFT_GUARDS]; /* shared: see guard.h */
-    uint64_t owned[2];              /* a bit for each guard that it may still own */
+    uint64_t owned[3];              /* a bit for each guard that it may still own */
 
     unsigned polls;
     bool watching;       /* see sleep.c */

@@ -6,6 +6,7 @@
 #include "progress/match.h"
 #include "progress/outlet.h"
 #include "progress/poll.h"
+#include "progress/routine.h"
 #include "progress/threads.h"
 #include "progress/transfer.h"
 #include "progress/widen.h"
@@ -63,6 +64,7 @@ void weft_engine_start(void)
         struct weft_lane *lane = &weft_lanes[number];
         weft_guard_init(&lane->send.guard, weft_outlet_handle, weft_outlets_defer);
         weft_guard_init(&lane->receive.guard, weft_match_handle, weft_match_defer);
+        weft_guard_init(&lane->routines, weft_routine_handle, weft_routines_defer);
         lane->send.lane = number;
         lane->receive.recent_guest = WEFT_NO_CONTEXT;
         lane->receive.matcher.label = (uint8_t)(number + 1);

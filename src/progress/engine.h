@@ -30,6 +30,9 @@ enum { WEFT_CONTEXT_WORLD = 0, WEFT_CONTEXT_SELF = 1 };
  * but WEFT_ANY_TAG, and no receive uses WEFT_ANY_TAG. */
 enum { WEFT_CONTEXT_INTERNAL = 1 << 6 };
 
+/* Likewise, a third. */
+enum { WEFT_CONTEXT_PARTITIONED = WEFT_CONTEXT_INTERNAL | 1 << 7 };
+
 /* An id that no process of the job has had or will get again. One member draws it and tells the
  * others; groups with no process in common may share it. */
 uint64_t weft_context_draw_id(void);
@@ -94,3 +97,6 @@ size_t weft_request_wait_any(struct weft_request *const *requests, size_t count)
 
 /* One round of progress, for calls that test. `request` is the one of most interest, or NULL. */
 void weft_engine_poll(const struct weft_request *request);
+
+/* The same, and then a pause that grows with `round`: for a wait with no request to sleep on. */
+void weft_engine_idle(const struct weft_request *request, size_t round);

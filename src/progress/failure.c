@@ -41,6 +41,7 @@ static void halt(void)
 {
     weft_progress_threads_stop();
     for (unsigned lane = 0; lane < WEFT_LANES; lane++) {
+        seize(&weft_lanes[lane].routines);
         seize(&weft_lanes[lane].receive.guard);
         seize(&weft_lanes[lane].send.guard);
     }

@@ -36,6 +36,7 @@ struct weft_receive_half {
 struct weft_lane {
     struct weft_send_half send;
     struct weft_receive_half receive;
+    struct weft_guard routines; /* see routine.h; from inside, a thread may enter either half */
 };
 
 extern struct weft_lane weft_lanes[WEFT_LANES];

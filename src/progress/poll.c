@@ -53,6 +53,21 @@ WEFT_INLINE bool has_fetches(struct weft_lane *lane)
     return !weft_stack_seems_empty(&lane->receive.fetches);
 }
 
+WEFT_INLINE bool has_routines_due(struct weft_lane *lane)
+{
+    return !weft_stack_seems_empty(&lane->routines.inbox);
+}
+
+static WEFT_NOINLINE bool serve_routines(struct weft_endpoint *self, unsigned number)
+{
+    struct weft_guard *guard = &weft_lanes[number].routines;
+    if (!weft_guard_acquire(self, guard))
+        return false;
+    beat(self, number);
+    weft_guard_release(self, guard);
+    return true;
+}
+
 WEFT_INLINE bool serve_receives(struct weft_endpoint *self, unsigned number)
 {
     struct weft_lane *lane = &weft_lanes[number];
@@ -92,6 +107,8 @@ bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes)
             any |= serve_receives(self, (unsigned)number);
         if (weft_unlikely(has_fetches(lane)) && !self->leaves_fetches)
             any |= weft_transfer_run_fetches(self, &lane->receive);
+        if (weft_unlikely(has_routines_due(lane)))
+            any |= serve_routines(self, (unsigned)number);
     }
     weft_for_each_bit(number, lanes & weft_lanes_backlogged())
         any |= serve_backlog(self, (unsigned)number);
@@ -129,6 +146,7 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
         uint64_t bit = weft_lane_bit((unsigned)number);
         bool anothers =
             weft_guard_is_anothers(self, &lane->receive.guard) ||
+            (has_routines_due(lane) && weft_guard_is_anothers(self, &lane->routines)) ||
             (weft_lanes_backlogged() & bit && weft_guard_is_anothers(self, &lane->send.guard));
         *(anothers ? &owned : &unowned) |= bit;
     }
@@ -170,7 +188,8 @@ bool weft_poll_unfinished(struct weft_endpoint *self)
         return true;
     }
     weft_for_each_bit(number, weft_lanes_active())
-        if (needs_entry(&weft_lanes[number]) || has_fetches(&weft_lanes[number]))
+        if (needs_entry(&weft_lanes[number]) || has_fetches(&weft_lanes[number]) ||
+            has_routines_due(&weft_lanes[number]))
             return true;
     weft_for_each_bit(number, weft_lanes_backlogged())
         if (!weft_stack_seems_empty(&weft_lanes[number].send.guard.inbox))

@@ -1,9 +1,9 @@
 /* Starting receives and probes, and cancelling them. */
-#include "progress/engine.h"
 #include "progress/match.h"
 #include "progress/poll.h"
 #include "progress/retraction.h"
 #include "progress/route.h"
+#include "progress/routine.h"
 
 /* How often a probe that may not wait polls and looks again, while records keep coming. */
 enum { PROBE_ROUNDS = 8 };
@@ -30,8 +30,8 @@ static WEFT_NOINLINE void start(struct weft_endpoint *self, struct weft_context 
 }
 
 /* Inside the lane's guard: whether the request belongs there, with nothing to move or hold back. */
-WEFT_INLINE bool is_routine(const struct weft_context *context, const struct weft_lane *lane,
-                            uint64_t route, int tag)
+WEFT_INLINE bool is_usual(const struct weft_context *context, const struct weft_lane *lane,
+                          uint64_t route, int tag)
 {
     if (weft_route(context) != route)
         return false;
@@ -42,26 +42,40 @@ WEFT_INLINE bool is_routine(const struct weft_context *context, const struct wef
     return route & WEFT_ROUTE_ORDERED ? context->ordering == WEFT_SEQUENCED : tag != WEFT_ANY_TAG;
 }
 
-struct weft_request *weft_receive_start(struct weft_context *context,
-                                        const struct weft_buffer *buffer, int source, int tag)
+WEFT_INLINE struct weft_request *receive(struct weft_routine *routine, struct weft_context *context,
+                                         const struct weft_buffer *buffer, int source, int tag)
 {
     struct weft_endpoint *self = weft_self();
     struct weft_request *request =
         weft_request_new(self, WEFT_ROLE_RECEIVE, key_of(context, source, tag), buffer);
+    weft_request_assign(request, routine);
     weft_request_poll_at(request, weft_route_sources(context, tag));
 
     uint64_t route = weft_route(context);
     struct weft_lane *lane = weft_route_lane(context, route, tag);
     if (weft_likely(weft_guard_enter_as_owner(self, &lane->receive.guard))) {
-        bool routine = is_routine(context, lane, route, tag);
-        if (weft_likely(routine))
+        bool usual = is_usual(context, lane, route, tag);
+        if (weft_likely(usual))
             weft_match_post(self, &lane->receive.matcher, request);
         weft_guard_leave_as_owner(self, &lane->receive.guard);
-        if (weft_likely(routine))
+        if (weft_likely(usual))
             return request;
     }
     start(self, context, request);
     return request;
+}
+
+struct weft_request *weft_receive_start(struct weft_context *context,
+                                        const struct weft_buffer *buffer, int source, int tag)
+{
+    return receive(NULL, context, buffer, source, tag);
+}
+
+struct weft_request *weft_receive_start_for(struct weft_routine *routine,
+                                            struct weft_context *context,
+                                            const struct weft_buffer *buffer, int source, int tag)
+{
+    return receive(routine, context, buffer, source, tag);
 }
 
 void weft_request_cancel(struct weft_request *request)

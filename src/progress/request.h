@@ -9,7 +9,15 @@
 #include "progress/endpoint.h"
 #include "progress/index.h"
 
-enum weft_fault { WEFT_FAULT_NONE, WEFT_FAULT_TRUNCATED, WEFT_FAULT_NETWORK, WEFT_FAULT_DAMAGED };
+enum weft_fault {
+    WEFT_FAULT_NONE,
+    WEFT_FAULT_TRUNCATED,
+    WEFT_FAULT_NETWORK,
+    WEFT_FAULT_DAMAGED,
+    WEFT_FAULT_REFUSED, /* a one-sided access, by its target */
+};
+
+enum { WEFT_NO_PROCESS = -1 };
 
 /* What a complete receive or probe found. A send's outcome has only its last two fields set. */
 struct weft_outcome {
@@ -29,6 +37,8 @@ enum weft_role {
     WEFT_ROLE_MESSAGE,
     WEFT_ROLE_SEND,
     WEFT_ROLE_NOTICE, /* an errand that sends one record */
+    WEFT_ROLE_CALL,   /* these two: see routine.h */
+    WEFT_ROLE_SIGNAL,
     WEFT_ROLE_NONE,
 };
 
@@ -40,6 +50,7 @@ struct weft_task {
     uint8_t indexed;           /* see matcher.h */
     _Atomic uint8_t posted_in; /* one more than the lane whose matcher has this receive, or 0 */
     _Atomic uint8_t state;
+    bool has_routine; /* false while it is in its pool */
 };
 
 /* Aligned to a cache line, so the layers above may keep flags in the low bits of a pointer. A small
@@ -71,6 +82,8 @@ struct weft_request {
     };
     ck_stack_entry_t completion; /* in a sleeper's queue */
     struct weft_request *next_abandoned;
+    struct weft_routine *routine;
+    _Atomic int needed_process; /* by a signal */
     struct {
         uint32_t checksum; /* of the send buffer */
         uint32_t so_far;   /* of what has landed */
@@ -162,12 +175,26 @@ static inline struct weft_request *weft_errand_new(struct weft_endpoint *self, e
     return weft_request_new(self, role, key, &(struct weft_buffer){0});
 }
 
+/* Before any other thread can know of the request. `routine` may be NULL. */
+WEFT_INLINE void weft_request_assign(struct weft_request *request, struct weft_routine *routine)
+{
+    if (routine) {
+        request->task.has_routine = true;
+        request->routine = routine;
+    }
+}
+
 void weft_request_wake_sleeper(struct weft_request *request);
+void weft_request_return_to_routine(struct weft_request *request);
 
 WEFT_INLINE void weft_request_finish(struct weft_request *request)
 {
     if (weft_unlikely(request->buffer.layout))
         weft_layout_release(request->buffer.layout);
+    if (weft_unlikely(request->task.has_routine)) {
+        weft_request_return_to_routine(request);
+        return;
+    }
     /* Release: pairs with weft_request_done(). The sleeper makes up for the missing fence. */
     atomic_store_explicit(&request->task.state, WEFT_REQUEST_DONE, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);

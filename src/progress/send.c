@@ -1,8 +1,8 @@
 /* Starting a send. A small one that finds room is written straight into its link, and needs no
  * request. On a lane that the thread owns, that takes no atomic instruction and no fence. */
 #include "progress/checksum.h"
-#include "progress/engine.h"
 #include "progress/outlet.h"
+#include "progress/routine.h"
 #include "progress/widen.h"
 
 static struct weft_key key_of(const struct weft_context *context, int tag)
@@ -47,9 +47,11 @@ WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct
 
 static struct weft_request *new_send(struct weft_endpoint *self, struct weft_outlet *outlet,
                                      unsigned kind, struct weft_key key, uint64_t stamp,
-                                     const struct weft_buffer *buffer, const uint32_t *checksum)
+                                     const struct weft_buffer *buffer, const uint32_t *checksum,
+                                     struct weft_routine *routine)
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
+    weft_request_assign(request, routine);
     if (buffer->bytes > outlet->largest_payload && weft_habit_attends(&self->habit))
         kind |= WEFT_ATTENDED;
     request->task.kind = (uint8_t)kind;
@@ -63,7 +65,8 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
 /* Any send, from any state of its lane. `checksum` is NULL unless the kind says that it has one. */
 WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
                                           const struct weft_buffer *buffer, int process, int tag,
-                                          unsigned kind, const uint32_t *checksum)
+                                          unsigned kind, const uint32_t *checksum,
+                                          struct weft_routine *routine)
 {
     struct weft_endpoint *self = weft_self();
     struct weft_key key = key_of(context, tag);
@@ -82,7 +85,7 @@ WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
 
         if (!weft_guard_enter(self, guard)) {
             struct weft_request *request =
-                new_send(self, outlet, kind, key, stamp, buffer, checksum);
+                new_send(self, outlet, kind, key, stamp, buffer, checksum, routine);
             /* Once it is posted, the message may arrive and the program destroy the context. */
             weft_table_enter();
             weft_outlet_post(self, request);
@@ -101,7 +104,7 @@ WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
         struct weft_request *request = NULL;
         if ((kind & WEFT_KIND_MASK) != (checksum ? WEFT_WITH_TERMS : WEFT_EAGER) ||
             !write_eagerly(outlet, kind, key, stamp, buffer, checksum)) {
-            request = new_send(self, outlet, kind, key, stamp, buffer, checksum);
+            request = new_send(self, outlet, kind, key, stamp, buffer, checksum, routine);
             weft_outlet_queue(request);
         }
         weft_guard_leave(self, guard);
@@ -109,22 +112,23 @@ WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
     }
 }
 
-static WEFT_NOINLINE struct weft_request *start_checksummed(struct weft_context *context,
-                                                            const struct weft_buffer *buffer,
-                                                            int process, int tag, unsigned kind,
-                                                            uint32_t checksum)
+static WEFT_NOINLINE struct weft_request *
+start_checksummed(struct weft_context *context, const struct weft_buffer *buffer, int process,
+                  int tag, unsigned kind, uint32_t checksum, struct weft_routine *routine)
 {
     kind = (kind == WEFT_EAGER ? WEFT_WITH_TERMS : kind) | WEFT_CHECKSUMMED;
-    return dispatch(context, buffer, process, tag, kind, &checksum);
+    return dispatch(context, buffer, process, tag, kind, &checksum, routine);
 }
 
 static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
                                                 const struct weft_buffer *buffer, int process,
-                                                int tag, unsigned kind)
+                                                int tag, unsigned kind,
+                                                struct weft_routine *routine)
 {
     if (weft_checksums_are_on())
-        return start_checksummed(context, buffer, process, tag, kind, weft_checksum_of(buffer));
-    return dispatch(context, buffer, process, tag, kind, NULL);
+        return start_checksummed(context, buffer, process, tag, kind, weft_checksum_of(buffer),
+                                 routine);
+    return dispatch(context, buffer, process, tag, kind, NULL, routine);
 }
 
 /* The usual case: this thread has used the link before, owns its lane, and finds room. */
@@ -158,14 +162,14 @@ struct weft_request *weft_send_start(struct weft_context *context, const struct 
     if (weft_likely(generation ? send_as_owner(self, context, generation, buffer, process, tag)
                                : send_as_owner(self, context, 0, buffer, process, tag)))
         return NULL;
-    return start(context, buffer, process, tag, WEFT_EAGER);
+    return start(context, buffer, process, tag, WEFT_EAGER, NULL);
 }
 
 struct weft_request *weft_send_start_synchronous(struct weft_context *context,
                                                  const struct weft_buffer *buffer, int destination,
                                                  int tag)
 {
-    return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS);
+    return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS, NULL);
 }
 
 struct weft_request *weft_send_start_copy(struct weft_context *context,
@@ -176,13 +180,33 @@ struct weft_request *weft_send_start_copy(struct weft_context *context,
     if (!weft_checksums_are_on())
         return weft_send_start(context, copy, destination, tag);
     return start_checksummed(context, copy, context->processes[destination], tag, WEFT_EAGER,
-                             weft_checksum_of(original));
+                             weft_checksum_of(original), NULL);
+}
+
+struct weft_request *weft_send_start_damaged_for(struct weft_routine *routine,
+                                                 struct weft_context *context,
+                                                 const struct weft_buffer *buffer, int destination,
+                                                 int tag)
+{
+    return start_checksummed(context, buffer, context->processes[destination], tag, WEFT_EAGER,
+                             ~weft_checksum_of(buffer), routine);
 }
 
 struct weft_request *weft_send_start_damaged(struct weft_context *context,
                                              const struct weft_buffer *buffer, int destination,
                                              int tag)
 {
-    return start_checksummed(context, buffer, context->processes[destination], tag, WEFT_EAGER,
-                             ~weft_checksum_of(buffer));
+    return weft_send_start_damaged_for(NULL, context, buffer, destination, tag);
+}
+
+struct weft_request *weft_send_start_for(struct weft_routine *routine, struct weft_context *context,
+                                         const struct weft_buffer *buffer, int destination, int tag)
+{
+    struct weft_endpoint *self = weft_self();
+    int process = context->processes[destination];
+    struct weft_request *request = send_as_owner(self, context, 0, buffer, process, tag)
+                                       ? NULL
+                                       : start(context, buffer, process, tag, WEFT_EAGER, routine);
+    weft_outlet_to(self, process, routine->lane)->transport->page(process, false);
+    return request;
 }

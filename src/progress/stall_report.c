@@ -74,6 +74,11 @@ static void print_awaited(FILE *out, const struct weft_awaited *awaited)
         fputs("a generalized request\n", out);
         return;
     }
+    if (awaited->role == WEFT_ROLE_SIGNAL) {
+        fprintf(out, "a collective, partitioned or one-sided operation on %s\n",
+                weft_context_labeller(key.context, WEFT_NO_PROCESS).name);
+        return;
+    }
     bool matched = has_peer && awaited->role != WEFT_ROLE_SEND;
     if (matched)
         fputs("the end of a matched receive from ", out);

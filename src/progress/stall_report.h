@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-enum { WEFT_AWAITED_SHOWN = 8, WEFT_NO_PROCESS = -1 };
+enum { WEFT_AWAITED_SHOWN = 8 };
 
 struct weft_awaited {
     enum weft_role role;

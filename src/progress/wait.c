@@ -16,6 +16,7 @@
 #include "progress/sleep.h"
 #include "progress/stall.h"
 #include "transports/net/hold.h"
+#include "transports/selection.h"
 
 #include <sched.h>
 #include <sys/resource.h>
@@ -57,15 +58,24 @@ WEFT_INLINE size_t scan(struct awaited awaited, uint64_t *lanes)
     return awaited.count;
 }
 
+static int needed_process(const struct weft_request *request)
+{
+    /* Relaxed: a hint. */
+    if (request->task.role == WEFT_ROLE_SIGNAL)
+        return atomic_load_explicit(&request->needed_process, memory_order_relaxed);
+    /* Acquire: pairs with weft_request_depend_on(). */
+    return atomic_load_explicit(&request->lanes, memory_order_acquire) & WEFT_NEEDS_PEER
+               ? request->outlet->process
+               : WEFT_NO_PROCESS;
+}
+
 static void page_peers(struct awaited awaited)
 {
     for (size_t index = 0; index < awaited.count; index++) {
         const struct weft_request *request = awaited.requests[index];
-        /* Acquire: pairs with weft_request_depend_on(). */
-        if (request &&
-            atomic_load_explicit(&request->lanes, memory_order_acquire) & WEFT_NEEDS_PEER &&
-            request->outlet->process != weft_job.rank)
-            request->outlet->transport->page(request->outlet->process, true);
+        int process = request ? needed_process(request) : WEFT_NO_PROCESS;
+        if (process != WEFT_NO_PROCESS && process != weft_job.rank)
+            weft_transport_to(process)->page(process, true);
     }
 }
 
@@ -228,4 +238,16 @@ void weft_request_wait(struct weft_request *request)
 size_t weft_request_wait_any(struct weft_request *const *requests, size_t count)
 {
     return wait_for((struct awaited){requests, count});
+}
+
+void weft_engine_idle(const struct weft_request *request, size_t round)
+{
+    enum { YIELDING_ROUNDS = 2000, NAP_STEP_NS = 1000, LONGEST_NAP_STEPS = 1000 };
+    weft_engine_poll(request);
+    if (round < YIELDING_ROUNDS) {
+        sched_yield();
+        return;
+    }
+    long steps = (long)weft_min(round - YIELDING_ROUNDS, LONGEST_NAP_STEPS);
+    nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NS}, NULL);
 }

@@ -43,7 +43,10 @@ def test_the_library_calls_no_name_of_mpi():
 
 def test_each_function_has_a_row_or_is_documented():
     rows = [path.read_text() for path in (ROOT / "src/api/tables").glob("*.tsv")]
-    implemented = with_large_forms(set(re.findall(r"(?m)^MPI_\w+", "".join(rows))))
+    names = set(re.findall(r"(?m)^MPI_\w+", "".join(rows)))
+    for name in re.findall(r"(?m)^MPI_(\w+)\tcollective", "".join(rows)):
+        names |= {f"MPI_I{name.lower()}", f"MPI_{name}_init"}
+    implemented = with_large_forms(names)
     assert documented_as_unsupported() == FUNCTIONS.keys() - implemented
 
 

@@ -1,5 +1,7 @@
 /* ranks: 1 2 3 4 5 7 8 19 */
+/* also with: TEST_STORED=1 */
 /* The three all-to-alls, relayed and direct, in place and not. */
+#include "forms.h"
 #include "model.h"
 
 enum call { REGULAR, V_FORM, W_FORM, CALLS };

@@ -1,5 +1,7 @@
 /* ranks: 1 2 3 4 5 7 8 23 */
+/* also with: TEST_STORED=1 */
 /* Broadcast from every root, on both sides of the pipeline's threshold, with differing types. */
+#include "forms.h"
 #include "model.h"
 
 static void check_bcast(int length, int root, int form)

@@ -1,5 +1,7 @@
 /* ranks: 2 5 */
+/* also with: TEST_STORED=1 */
 /* Bad arguments and mismatched lengths give errors, hang no rank, and leave the library usable. */
+#include "forms.h"
 #include "model.h"
 
 #define FAILS(class, call) EXPECT_ERROR(call, class, "")

@@ -1,5 +1,7 @@
 /* ranks: 1 2 3 4 5 7 8 19 */
+/* also with: TEST_STORED=1 */
 /* Gather, scatter and allgather, with their v forms. Ignored arguments are given bad values. */
+#include "forms.h"
 #include "model.h"
 
 struct trial {

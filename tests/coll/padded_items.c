@@ -1,5 +1,7 @@
 /* ranks: 1 3 4 */
+/* also with: TEST_STORED=1 */
 /* Reductions on structures with padding, whose scratch copies must be laid out as the program's. */
+#include "forms.h"
 #include "model.h"
 
 #include <stddef.h>

@@ -1,6 +1,8 @@
 /* ranks: 1 2 3 4 5 7 8 19 */
+/* also with: TEST_STORED=1 */
 /* Every reduction against a serial fold, across the thresholds of its algorithms: with MPI_SUM, and
  * with an operator that does not commute, on items with gaps that run up or down in memory. */
+#include "forms.h"
 #include "model.h"
 
 enum call { REDUCE, ALLREDUCE, SCATTER_BLOCK, SCATTER, SCAN, EXSCAN, CALLS };

@@ -1,6 +1,8 @@
 /* ranks: 2 3 5 7 8 */
+/* also with: TEST_STORED=1 */
 /* A floating-point sum has the bits of the documented tree: on every rank, for every call, root and
  * length, and in whatever order the ranks arrive. */
+#include "forms.h"
 #include "model.h"
 
 enum { LONGEST = 8 * 2048 + 8 };

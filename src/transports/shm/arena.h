@@ -21,3 +21,17 @@ uint64_t weft_arena_allocate(size_t bytes);
 
 /* Returns the pages to the system. They stay mapped, and read as zeroes. */
 void weft_arena_discard(uint64_t offset, size_t bytes);
+
+/* ---- Segments: memory for the program, of any size, from the far end of the file ---- */
+
+struct weft_segment {
+    uint64_t place; /* in the file; zero if there was no room */
+    uint64_t bytes;
+};
+
+/* By one process, which tells the others, and releases it once they have done with it. */
+struct weft_segment weft_segment_reserve(uint64_t bytes);
+void weft_segment_release(struct weft_segment segment);
+
+/* Zeroes at first. NULL, with errno set, if it cannot. Undone by munmap(). */
+void *weft_segment_map(struct weft_segment segment);

@@ -1,0 +1,67 @@
+/* Puts, gets and updates: the checks that rest on the window, and the choice of a path. */
+#pragma once
+
+#include "core/error.h"
+#include "rma/epoch.h"
+#include "rma/origin.h"
+#include "rma/regions.h"
+
+/* The items of a window that a call names. */
+struct weft_win_items {
+    int rank;
+    MPI_Aint displacement;
+    MPI_Count count;
+    const struct weft_datatype *datatype;
+};
+
+WEFT_COLD int weft_win_refuse_range(const struct weft_win *win, const struct weft_win_items *items);
+
+/* Whether they lie in the target's window, which is not dynamic, from `offset` on. */
+WEFT_INLINE bool weft_win_holds(const struct weft_win_target *target, MPI_Aint offset,
+                                const struct weft_win_items *items)
+{
+    const struct weft_datatype *type = items->datatype;
+    MPI_Count last, low, high;
+    return !__builtin_mul_overflow(items->count - 1, type->extent, &last) &&
+           !__builtin_add_overflow(offset, type->true_lb, &offset) &&
+           !__builtin_add_overflow(offset, last < 0 ? last : 0, &low) &&
+           !__builtin_add_overflow(offset, last < 0 ? 0 : last, &high) && low >= 0 &&
+           high <= target->bytes - type->true_extent;
+}
+
+/* Checks the epoch and the range. `*found` is the items' memory, from the window's base. */
+WEFT_INLINE int weft_win_locate(const struct weft_win *win, const struct weft_win_items *items,
+                                struct weft_buffer *found)
+{
+    const struct weft_win_target *target = &win->targets[items->rank];
+    if (weft_unlikely(!weft_epoch_allows(win, target)))
+        return weft_error(MPI_ERR_RMA_SYNC, "no epoch gives access to rank %d", items->rank);
+    MPI_Aint offset;
+    MPI_Count bytes;
+    if (weft_unlikely(__builtin_mul_overflow(items->displacement, target->unit, &offset) ||
+                      __builtin_mul_overflow(items->count, items->datatype->size, &bytes)))
+        return weft_win_refuse_range(win, items);
+    *found = weft_datatype_buffer(items->datatype, weft_displace(NULL, offset), items->count);
+    /* Only its own process knows what a dynamic window holds. */
+    bool fits = weft_unlikely(win->regions)
+                    ? !target->locks || weft_regions_cover(win->regions, found)
+                    : bytes == 0 || weft_win_holds(target, offset, items);
+    return weft_likely(fits) ? MPI_SUCCESS : weft_win_refuse_range(win, items);
+}
+
+/* `access->target` is as weft_win_locate() found it, or shorter. If `signal` is not NULL, it gets a
+ * request that completes with the access, or NULL if that is over already. */
+WEFT_INLINE int weft_win_access(struct weft_win *win, int rank, struct weft_rma *access,
+                                struct weft_request **signal)
+{
+    const struct weft_win_target *target = &win->targets[rank];
+    if (signal)
+        *signal = NULL;
+    if (weft_unlikely(access->target.bytes == 0))
+        return MPI_SUCCESS;
+    if (!target->locks)
+        return weft_origin_send(win, rank, *access, signal);
+    access->target.base = weft_displace(target->base, (ptrdiff_t)access->target.base);
+    weft_rma_perform(access, target->locks);
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,316 @@
+/* The server and its jobs are routines, so all that follows is touched by one thread at a time.
+ *
+ * A few receives always stand ready for commands, and are read in the order they were posted. A
+ * command becomes a job in its origin's queue. Puts and gets move their bytes at once, and overlap;
+ * everything else waits until it is the oldest, which keeps updates in order. */
+#include "rma/server.h"
+
+#include "launch/peer_order.h"
+#include "layout/encoding.h"
+#include "progress/routine.h"
+#include "rma/command.h"
+#include "rma/regions.h"
+#include "util/chain.h"
+#include "util/fatal.h"
+
+enum { STANDING_RECEIVES = 16 };
+
+struct client {
+    struct weft_link *jobs;
+    struct weft_rma_fault fault;
+};
+
+struct weft_server {
+    struct weft_routine routine, stopper;
+    struct weft_win *win;
+    size_t unfinished; /* standing receives, and jobs */
+    bool is_stopping;
+    struct weft_request *signal; /* that it has stopped */
+    unsigned oldest;
+    struct post {
+        struct weft_request *receive;
+        struct weft_command command;
+    } posts[STANDING_RECEIVES];
+    struct client clients[];
+};
+
+enum stage { AWAITS_LAYOUT, AWAITS_TURN, AWAITS_OPERAND, AWAITS_END };
+
+struct job {
+    struct weft_routine routine;
+    struct weft_server *server;
+    int rank; /* of its origin */
+    enum stage stage;
+    bool is_busy; /* with a transfer */
+    enum weft_fault fault;
+    struct weft_link link;
+    struct weft_buffer target;
+    void *received, *result;
+    struct weft_verdict verdict;
+    struct weft_command command;
+};
+
+/* ---- One job ---- */
+
+static struct weft_win_target *own_part(const struct weft_server *server)
+{
+    return &server->win->targets[server->win->rank];
+}
+
+static void expect(struct job *job, struct weft_buffer buffer, enum weft_command_part part)
+{
+    job->is_busy = true;
+    weft_receive_start_for(&job->routine, job->server->win->comm->internal, &buffer, job->rank,
+                           weft_command_tag(&job->command, part));
+}
+
+/* After a fault, the answer has no bytes. */
+static void answer(struct job *job, struct weft_buffer buffer)
+{
+    job->is_busy =
+        (job->fault == WEFT_FAULT_DAMAGED ? weft_send_start_damaged_for : weft_send_start_for)(
+            &job->routine, job->server->win->comm->internal,
+            job->fault ? &(struct weft_buffer){0} : &buffer, job->rank,
+            weft_command_tag(&job->command, WEFT_PART_ANSWER));
+}
+
+static struct weft_update update_of(const struct weft_command *command)
+{
+    return (struct weft_update){command->op ? &weft_predefined_ops[command->op] : NULL,
+                                &weft_predefined_datatypes[command->basic]};
+}
+
+static struct weft_buffer outgoing_of(struct job *job)
+{
+    const struct weft_op *op = update_of(&job->command).op;
+    size_t bytes = job->command.bytes;
+    if (job->command.kind == WEFT_RMA_UPDATE)
+        bytes = !op ? 2 * bytes : op->handle == MPI_NO_OP ? 0 : bytes;
+    bool came_along = job->command.flags & WEFT_COMMAND_HAS_PAYLOAD;
+    return (struct weft_buffer){came_along ? job->command.payload : job->received, bytes, NULL};
+}
+
+/* Once its layout is known. */
+static void begin_access(struct job *job)
+{
+    const struct weft_command *command = &job->command;
+    struct weft_regions *regions = job->server->win->regions;
+    job->target.base = weft_displace(own_part(job->server)->base, command->offset);
+    job->target.bytes = command->bytes;
+    if (!job->fault && regions && !weft_regions_cover(regions, &job->target))
+        job->fault = WEFT_FAULT_REFUSED;
+    job->stage = command->kind == WEFT_RMA_UPDATE ? AWAITS_TURN : AWAITS_END;
+    if (command->kind == WEFT_RMA_GET)
+        answer(job, job->target);
+    if (command->kind != WEFT_RMA_PUT)
+        return;
+    struct weft_buffer outgoing = outgoing_of(job);
+    if (!(command->flags & WEFT_COMMAND_HAS_PAYLOAD))
+        expect(job, job->fault ? (struct weft_buffer){0} : job->target, WEFT_PART_OUTGOING);
+    else if (!job->fault)
+        weft_rma_copy(&job->target, &outgoing);
+}
+
+static void update(struct job *job)
+{
+    struct weft_rma access = {.kind = WEFT_RMA_UPDATE,
+                              .target = job->target,
+                              .outgoing = outgoing_of(job),
+                              .update = update_of(&job->command)};
+    bool fetches = access.fetches = job->command.flags & WEFT_COMMAND_FETCHES;
+    if (fetches && !job->fault) {
+        job->result = weft_allocate(job->target.bytes);
+        access.incoming = (struct weft_buffer){job->result, job->target.bytes, NULL};
+    }
+    if (!job->fault)
+        weft_rma_perform(&access, own_part(job->server)->locks);
+    if (fetches)
+        answer(job, access.incoming);
+}
+
+static void give_verdict(struct job *job, struct client *client)
+{
+    struct weft_win_locks *locks = own_part(job->server)->locks;
+    unsigned flags = job->command.flags;
+    job->verdict = (struct weft_verdict){.fault = client->fault};
+    client->fault.kind = WEFT_FAULT_NONE;
+    if (job->command.kind == WEFT_COMMAND_LOCK)
+        job->verdict.is_granted =
+            weft_locks_try(locks, flags & WEFT_COMMAND_EXCLUSIVE, flags & WEFT_COMMAND_INSISTS);
+    else if (job->command.kind == WEFT_COMMAND_UNLOCK)
+        weft_locks_give_back(locks, flags & WEFT_COMMAND_EXCLUSIVE);
+    answer(job, (struct weft_buffer){&job->verdict, sizeof job->verdict, NULL});
+}
+
+/* Takes the oldest job of its origin one stage further. */
+static void take_turn(struct job *job, struct client *client)
+{
+    bool is_update = job->command.kind == WEFT_RMA_UPDATE;
+    if (is_update && job->stage == AWAITS_TURN &&
+        !(job->command.flags & WEFT_COMMAND_HAS_PAYLOAD) && outgoing_of(job).bytes > 0) {
+        job->stage = AWAITS_OPERAND;
+        job->received = job->fault ? NULL : weft_allocate(outgoing_of(job).bytes);
+        expect(job, job->fault ? (struct weft_buffer){0} : outgoing_of(job), WEFT_PART_OUTGOING);
+        return;
+    }
+    job->stage = AWAITS_END;
+    if (is_update)
+        update(job);
+    else
+        give_verdict(job, client);
+}
+
+static void end_job(struct job *job, struct client *client)
+{
+    const struct weft_command *command = &job->command;
+    if (job->fault && !(command->flags & WEFT_COMMAND_FETCHES))
+        weft_rma_fault_keep_first(
+            &client->fault, (struct weft_rma_fault){(int32_t)job->fault, job->server->win->rank,
+                                                    command->offset, command->bytes});
+    weft_chain_remove(&client->jobs, &job->link);
+    job->server->unfinished--;
+    if (job->target.layout)
+        weft_layout_destroy(job->target.layout);
+    free(job->received);
+    free(job->result);
+    free(job);
+}
+
+static void advance(struct client *client)
+{
+    while (client->jobs) {
+        struct job *job = weft_container_of(client->jobs, struct job, link);
+        if (job->is_busy)
+            return;
+        (job->stage == AWAITS_END ? end_job : take_turn)(job, client);
+    }
+}
+
+/* ---- The routines ---- */
+
+/* The program's threads are ordered with these by way of the origin's process. */
+static void enter(struct weft_server *server)
+{
+    weft_tsan_acquire_from_peers(server->win);
+    weft_tsan_begin_copy();
+}
+
+static void leave(struct weft_server *server)
+{
+    weft_tsan_end_copy();
+    weft_tsan_release_to_peers(server->win);
+    if (server->unfinished == 0)
+        weft_request_complete(server->signal);
+}
+
+static void resume_job(struct weft_routine *routine, struct weft_request *done)
+{
+    struct job *job = weft_container_of(routine, struct job, routine);
+    struct weft_server *server = job->server;
+    enter(server);
+    job->is_busy = false;
+    if (!job->fault && done->outcome.fault == WEFT_FAULT_DAMAGED)
+        job->fault = WEFT_FAULT_DAMAGED;
+    weft_request_release(done);
+    if (job->stage == AWAITS_LAYOUT) {
+        job->target.layout = job->fault ? NULL : weft_layout_decode(job->received);
+        free(job->received);
+        job->received = NULL;
+        begin_access(job);
+    }
+    advance(&server->clients[job->rank]);
+    leave(server);
+}
+
+static void admit(struct weft_server *server, const struct weft_command *command,
+                  const struct weft_outcome *outcome)
+{
+    if (outcome->fault)
+        weft_fatal("rank %d got a one-sided command from rank %d of a window that fails its "
+                   "checksum, and cannot tell what to answer",
+                   weft_job.rank, outcome->source);
+    struct job *job = weft_allocate(sizeof *job);
+    memset(job, 0, offsetof(struct job, verdict));
+    job->routine = (struct weft_routine){resume_job, server->routine.lane};
+    job->server = server;
+    job->rank = outcome->source;
+    memcpy(&job->command, command, outcome->bytes);
+    struct client *client = &server->clients[job->rank];
+    weft_chain_append(&client->jobs, &job->link);
+    server->unfinished++;
+
+    if (command->layout_bytes > 0) {
+        job->received = weft_allocate(command->layout_bytes);
+        expect(job, (struct weft_buffer){job->received, command->layout_bytes, NULL},
+               WEFT_PART_LAYOUT);
+    } else if (command->kind <= WEFT_RMA_UPDATE) {
+        begin_access(job);
+    } else {
+        job->stage = AWAITS_TURN;
+    }
+    advance(client);
+}
+
+static void stand(struct weft_server *server, struct post *post)
+{
+    struct weft_buffer buffer = {&post->command, sizeof post->command, NULL};
+    post->receive = weft_receive_start_for(&server->routine, server->win->comm->internal, &buffer,
+                                           WEFT_ANY_SOURCE, WEFT_TAG_COMMAND);
+}
+
+static void resume(struct weft_routine *routine, struct weft_request *done)
+{
+    struct weft_server *server = weft_container_of(routine, struct weft_server, routine);
+    enter(server);
+    for (unsigned index = 0; !done && index < STANDING_RECEIVES; index++)
+        stand(server, &server->posts[index]);
+    for (struct post *post;
+         (post = &server->posts[server->oldest])->receive && weft_request_done(post->receive);) {
+        struct weft_outcome outcome = post->receive->outcome;
+        weft_request_release(post->receive);
+        post->receive = NULL;
+        server->oldest = (server->oldest + 1) % STANDING_RECEIVES;
+        if (server->is_stopping) {
+            server->unfinished--;
+        } else {
+            admit(server, &post->command, &outcome);
+            stand(server, post);
+        }
+    }
+    leave(server);
+}
+
+static void stop(struct weft_routine *routine, struct weft_request *done)
+{
+    (void)done;
+    struct weft_server *server = weft_container_of(routine, struct weft_server, stopper);
+    server->is_stopping = true;
+    for (unsigned index = 0; index < STANDING_RECEIVES; index++)
+        weft_request_cancel(server->posts[index].receive);
+}
+
+/* ---- The program's threads ---- */
+
+struct weft_server *weft_server_start(struct weft_win *win)
+{
+    struct weft_server *server =
+        weft_allocate_lines(sizeof *server + win->size * sizeof(struct client));
+    server->routine = weft_routine_on(win->comm->internal, resume);
+    server->stopper = weft_routine_on(win->comm->internal, stop);
+    server->win = win;
+    server->unfinished = STANDING_RECEIVES;
+    weft_routine_call(&server->routine);
+    return server;
+}
+
+bool weft_server_stop(struct weft_server *server)
+{
+    struct weft_request *signal = server->signal = weft_signal_create(server->win->comm->context);
+    weft_routine_call(&server->stopper);
+    weft_request_wait(signal);
+    bool has_stopped = !signal->outcome.fault;
+    weft_request_release(signal);
+    if (has_stopped)
+        free(server);
+    return has_stopped;
+}
