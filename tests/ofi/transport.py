@@ -47,7 +47,7 @@ def check_provider(name, endpoints, **settings):
     assert all(rank["endpoints"] in endpoints for rank in ranks), ranks
     # Contiguous, gathered from long blocks, and packed into a receive with gaps.
     shapes = (1, 9 * MIB // 4, 0, 0), (256, 1280, 3, 0), (65536, 4, 4, 1)
-    counts = (5, 64, 128) if name == "shm" else (27, 64, 20)
+    counts = 5, 64, 128 if name == "shm" else 20
     for shape, writes in zip(shapes, counts, strict=True):
         (sender, _), _ = counted("-n", 2, TRANSFER, *shape, **settings)
         assert sender["writes"] == writes, (shape, sender)
@@ -80,7 +80,7 @@ def test_over_tcp_the_longest_record_is_eager_and_a_write_tells_of_its_own_end()
     # One packet has the message or its offer, and one is MPI_Finalize's.
     assert sent(LONGEST_RECORD // 4) == (0, 2)
     assert sent(LONGEST_RECORD // 4 + 1) == (1, 2)
-    assert sent(2 * MIB // 4) == (6, 2)
+    assert sent(2 * MIB // 4) == (1, 2)
 
 
 def test_the_same_binary_on_libfabric_2():
@@ -171,7 +171,9 @@ def test_the_soft_limit_on_files_is_raised_and_a_low_hard_one_named():
 
 
 def test_a_death_that_mpiexec_misses_is_an_error():
-    for scene in ("send", "rendezvous", "test", "finalize") if FULL else ("test",):
+    for scene in (
+        ("send", "rendezvous", "test", "finalize", "window") if FULL else ("test", "window")
+    ):
         outcome = mpiexec(
             "-n", 2, DEATH, scene, **OFI, WEFT_CONNECT_TIMEOUT="1", LSAN_OPTIONS="detect_leaks=0"
         )

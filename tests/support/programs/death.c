@@ -56,6 +56,31 @@ static void dead_test(void)
     FAILS(code);
 }
 
+/* Each kind of routine is under way when the peer dies. */
+static void dead_window(void)
+{
+    int *values = ints(LARGE), flag = false;
+    MPI_Win win;
+    MPI_Request requests[2];
+    MPI_Win_create(values, LARGE, 1, MPI_INFO_NULL, WORLD, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    MPI_Win_lock_all(0, win);
+    doom_last_rank(500);
+    sleep_ms(1500);
+    MPI_Ibarrier(WORLD, &requests[0]);
+    MPI_Precv_init(values, 1, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &requests[1]);
+    MPI_Start(&requests[1]);
+    MPI_Put(values, LARGE, MPI_BYTE, 1, 0, LARGE, MPI_BYTE, win);
+    FAILS(MPI_Win_flush(1, win));
+    FAILS(MPI_Parrived(requests[1], 0, &flag));
+    FAILS(MPI_Wait(&requests[0], MPI_STATUS_IGNORE));
+    FAILS(MPI_Wait(&requests[1], MPI_STATUS_IGNORE));
+    FAILS(MPI_Win_unlock_all(win));
+    FAILS(MPI_Win_fence(0, win));
+    FAILS(MPI_Win_free(&win));
+    free(values);
+}
+
 static void dead_finalize(void)
 {
     doom_last_rank(500);
@@ -81,9 +106,13 @@ static void dead_receive(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scene scenes[] = {
-        {"send", dead_send},         {"rendezvous", dead_rendezvous}, {"test", dead_test},
-        {"finalize", dead_finalize}, {"receive", dead_receive},       {0}};
+    static const struct scene scenes[] = {{"send", dead_send},
+                                          {"rendezvous", dead_rendezvous},
+                                          {"test", dead_test},
+                                          {"finalize", dead_finalize},
+                                          {"receive", dead_receive},
+                                          {"window", dead_window},
+                                          {0}};
     CHECK(argc == 2);
     play(scenes, argv[1], "return");
     wake_launcher();
