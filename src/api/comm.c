@@ -114,8 +114,8 @@ struct unopened {
 static void open_duplicate(void *state, bool has_succeeded)
 {
     struct unopened *unopened = state;
-    if (has_succeeded)
-        weft_comm_open(unopened->comm, unopened->id);
+    /* The program has its handle either way. */
+    weft_comm_open(unopened->comm, has_succeeded ? unopened->id : weft_context_draw_id());
 }
 
 int weft_api_comm_idup_with_info(struct weft_comm *comm, struct weft_info *info, MPI_Comm *newcomm,

@@ -30,7 +30,8 @@ WEFT_INLINE int perform(struct weft_win *win, struct weft_win_items items, struc
     if (writes) {
         if ((code = check_fit("origin", access.outgoing.bytes, "target", access.target.bytes)))
             return code;
-        access.target.bytes = access.outgoing.bytes;
+        if (!access.fetches)
+            access.target.bytes = access.outgoing.bytes;
     }
     if (access.fetches) {
         if ((code = check_fit("target", access.target.bytes,
@@ -43,6 +44,9 @@ WEFT_INLINE int perform(struct weft_win *win, struct weft_win_items items, struc
     code = weft_win_access(win, items.rank, &access, request ? &signal : NULL);
     if (request)
         *request = weft_send_handle(signal);
+    /* A wait for a request that is over makes no progress, and a program may loop on those. */
+    if (request && !signal)
+        weft_epoch_sync(win);
     return code;
 }
 

@@ -60,7 +60,8 @@ int weft_api_win_create_dynamic(struct weft_info *info, struct weft_comm *comm, 
     return create(memory, info, comm, NULL, win);
 }
 
-/* An access that has failed since the last flush is reported while the window has its handler. */
+/* After an error the window stays. An attribute's callback may free its memory, so those are last.
+ */
 int weft_api_win_free(MPI_Win *win)
 {
     struct weft_win *object;
@@ -68,13 +69,14 @@ int weft_api_win_free(MPI_Win *win)
     if (code)
         return code;
     uint64_t id = object->comm->id;
-    if ((code = weft_epoch_check_idle(object)) || (code = weft_origin_flush_all(object)) ||
-        (code = weft_attributes_delete_all(&object->comm->attributes, *win)))
-        return weft_error_in(id, code, "%s", weft_error_cause());
     weft_epoch_order_memory(object);
-    code = weft_win_free(object);
+    if (!(code = weft_epoch_check_idle(object)) && !(code = weft_win_close(object)))
+        code = weft_attributes_delete_all(&object->comm->attributes, *win);
+    if (code)
+        return weft_error_in(id, code, "%s", weft_error_cause());
+    weft_win_free(object);
     *win = MPI_WIN_NULL;
-    return code;
+    return MPI_SUCCESS;
 }
 
 static int check_dynamic(const struct weft_win *win)

@@ -70,7 +70,8 @@ WEFT_COLD int weft_schedule_explain(const struct weft_schedule *schedule);
 WEFT_INLINE void weft_schedule_finish_send(struct weft_schedule *schedule,
                                            struct weft_request *request)
 {
-    weft_request_wait(request);
+    if (!weft_request_done(request))
+        weft_request_wait(request);
     if (weft_unlikely(request->outcome.fault))
         weft_schedule_report_fault(schedule, request);
     weft_request_release(request);

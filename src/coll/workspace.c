@@ -8,11 +8,13 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-enum { LARGEST_SPARE = 4 << 20 };
+/* A thread may finish far more nonblocking calls than it starts. */
+enum { LARGEST_SPARE = 4 << 20, MOST_SPARES = 8 };
 
 struct weft_workspace_chunk {
     struct weft_workspace_chunk *next;
     size_t bytes;
+    int depth; /* of the stack, while this is its top */
     _Alignas(WEFT_CACHE_LINE) char memory[];
 };
 
@@ -77,7 +79,8 @@ void weft_workspace_return_chunks(struct weft_workspace *workspace)
     while (workspace->chunks) {
         struct weft_workspace_chunk *chunk = workspace->chunks;
         workspace->chunks = chunk->next;
-        if (chunk->bytes > LARGEST_SPARE) {
+        chunk->depth = first ? first->depth + 1 : 1;
+        if (chunk->bytes > LARGEST_SPARE || chunk->depth > MOST_SPARES) {
             free(chunk);
         } else {
             chunk->next = first;

@@ -64,6 +64,9 @@ static bool serve(struct weft_endpoint *self, bool urgent)
         any = true;
         lanes &= ~weft_poll_attended(self);
     }
+    /* The waiter may have done the copying, and be waiting for what follows it. */
+    self->leaves_fetches = false;
+    any = any || (urgent && weft_poll_lanes(self, ~attended));
     weft_guards_disown(self);
     return any;
 }

@@ -14,7 +14,8 @@ struct weft_win_items {
     const struct weft_datatype *datatype;
 };
 
-WEFT_COLD int weft_win_refuse_range(const struct weft_win *win, const struct weft_win_items *items);
+WEFT_COLD int weft_win_refuse_range(const struct weft_win *win, int rank, MPI_Aint displacement,
+                                    MPI_Count count);
 
 /* Whether they lie in the target's window, which is not dynamic, from `offset` on. */
 WEFT_INLINE bool weft_win_holds(const struct weft_win_target *target, MPI_Aint offset,
@@ -40,13 +41,15 @@ WEFT_INLINE int weft_win_locate(const struct weft_win *win, const struct weft_wi
     MPI_Count bytes;
     if (weft_unlikely(__builtin_mul_overflow(items->displacement, target->unit, &offset) ||
                       __builtin_mul_overflow(items->count, items->datatype->size, &bytes)))
-        return weft_win_refuse_range(win, items);
+        return weft_win_refuse_range(win, items->rank, items->displacement, items->count);
     *found = weft_datatype_buffer(items->datatype, weft_displace(NULL, offset), items->count);
     /* Only its own process knows what a dynamic window holds. */
     bool fits = weft_unlikely(win->regions)
-                    ? !target->locks || weft_regions_cover(win->regions, found)
+                    ? !target->locks || weft_regions_cover(win->regions, WEFT_COPY_OF(*found))
                     : bytes == 0 || weft_win_holds(target, offset, items);
-    return weft_likely(fits) ? MPI_SUCCESS : weft_win_refuse_range(win, items);
+    return weft_likely(fits)
+               ? MPI_SUCCESS
+               : weft_win_refuse_range(win, items->rank, items->displacement, items->count);
 }
 
 /* `access->target` is as weft_win_locate() found it, or shorter. If `signal` is not NULL, it gets a
@@ -60,7 +63,14 @@ WEFT_INLINE int weft_win_access(struct weft_win *win, int rank, struct weft_rma 
     if (weft_unlikely(access->target.bytes == 0))
         return MPI_SUCCESS;
     if (!target->locks)
-        return weft_origin_send(win, rank, *access, signal);
+        return weft_origin_send(win, rank,
+                                &(struct weft_rma){access->kind,
+                                                   access->fetches,
+                                                   *WEFT_COPY_OF(access->target),
+                                                   *WEFT_COPY_OF(access->outgoing),
+                                                   *WEFT_COPY_OF(access->incoming),
+                                                   {access->update.op, access->update.basic}},
+                                signal);
     access->target.base = weft_displace(target->base, (ptrdiff_t)access->target.base);
     weft_rma_perform(access, target->locks);
     return MPI_SUCCESS;

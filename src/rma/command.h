@@ -29,7 +29,7 @@ struct weft_command {
         basic; /* slots among the predefined ones; the operator of a swap is MPI_OP_NULL's */
     uint32_t serial;
     int64_t offset;
-    uint64_t bytes, layout_bytes;
+    uint64_t bytes, outgoing_bytes, layout_bytes;
     char payload[WEFT_COMMAND_PAYLOAD];
 };
 

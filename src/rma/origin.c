@@ -317,6 +317,7 @@ static void describe(struct order *order, const struct weft_rma *access)
     struct weft_command *command = &order->command;
     command->offset = (intptr_t)access->target.base;
     command->bytes = access->target.bytes;
+    command->outgoing_bytes = access->outgoing.bytes;
     command->flags = access->fetches ? WEFT_COMMAND_FETCHES : 0;
     if (access->kind == WEFT_RMA_UPDATE) {
         command->op = access->update.op ? (uint8_t)(access->update.op - weft_predefined_ops) : 0;
@@ -337,7 +338,7 @@ static void describe(struct order *order, const struct weft_rma *access)
     weft_layout_retain(order->outgoing.layout);
 }
 
-int weft_origin_send(struct weft_win *win, int rank, struct weft_rma access,
+int weft_origin_send(struct weft_win *win, int rank, const struct weft_rma *access,
                      struct weft_request **signal)
 {
     size_t queued = atomic_load_explicit(&win->origin->queued, memory_order_relaxed);
@@ -347,8 +348,8 @@ int weft_origin_send(struct weft_win *win, int rank, struct weft_rma access,
             return code;
     }
     struct order *order = weft_allocate(sizeof *order);
-    init_order(order, win->origin, rank, access.kind);
-    describe(order, &access);
+    init_order(order, win->origin, rank, access->kind);
+    describe(order, access);
     if (signal)
         *signal = add_signal(win, order);
     unsigned lane = order->routine.lane;

@@ -11,7 +11,7 @@ struct weft_origin *weft_origin_create(struct weft_win *win);
 void weft_origin_destroy(struct weft_origin *origin);
 
 /* As weft_win_access(). It waits only if very many accesses are under way. */
-int weft_origin_send(struct weft_win *win, int rank, struct weft_rma access,
+int weft_origin_send(struct weft_win *win, int rank, const struct weft_rma *access,
                      struct weft_request **signal);
 
 enum { WEFT_ALL_TARGETS = -1 };

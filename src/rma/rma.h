@@ -13,13 +13,15 @@ struct weft_rma {
     struct weft_update update;
 };
 
+/* For a call, so that the paths which make none can keep the access in registers. */
+#define WEFT_COPY_OF(buffer) (&(struct weft_buffer){(buffer).base, (buffer).bytes, (buffer).layout})
+
 WEFT_INLINE void weft_rma_copy(const struct weft_buffer *to, const struct weft_buffer *from)
 {
     if (weft_likely(!to->layout && !from->layout && from->bytes <= 16))
         weft_copy_bytes(to->base, from->base, from->bytes);
     else
-        weft_buffer_copy(&(struct weft_buffer){to->base, to->bytes, to->layout},
-                         &(struct weft_buffer){from->base, from->bytes, from->layout});
+        weft_buffer_copy(WEFT_COPY_OF(*to), WEFT_COPY_OF(*from));
 }
 
 WEFT_INLINE void weft_rma_perform(const struct weft_rma *access, struct weft_win_locks *locks)
@@ -33,15 +35,15 @@ WEFT_INLINE void weft_rma_perform(const struct weft_rma *access, struct weft_win
         return;
     }
     bool fetches = access->fetches;
-    bool is_one_item = access->target.bytes == (size_t)access->update.basic->size &&
+    size_t item = (size_t)access->update.basic->size;
+    bool is_one_item = access->target.bytes == item && access->outgoing.bytes == item &&
                        !access->target.layout && !access->outgoing.layout &&
                        !access->incoming.layout;
-    if (is_one_item && access->update.op &&
+    if (is_one_item &&
         weft_update_try_add(access->update, access->target.base, access->outgoing.base,
                             fetches ? access->incoming.base : NULL))
         return;
-    /* A copy, so that the usual paths can keep the access in registers. */
-    struct weft_rma copy = *access;
-    weft_update_apply(copy.update, locks, &copy.target, &copy.outgoing,
-                      fetches ? &copy.incoming : NULL);
+    weft_update_apply(access->update, locks, WEFT_COPY_OF(access->target),
+                      WEFT_COPY_OF(access->outgoing),
+                      fetches ? WEFT_COPY_OF(access->incoming) : NULL);
 }

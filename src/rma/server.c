@@ -82,12 +82,9 @@ static struct weft_update update_of(const struct weft_command *command)
 
 static struct weft_buffer outgoing_of(struct job *job)
 {
-    const struct weft_op *op = update_of(&job->command).op;
-    size_t bytes = job->command.bytes;
-    if (job->command.kind == WEFT_RMA_UPDATE)
-        bytes = !op ? 2 * bytes : op->handle == MPI_NO_OP ? 0 : bytes;
     bool came_along = job->command.flags & WEFT_COMMAND_HAS_PAYLOAD;
-    return (struct weft_buffer){came_along ? job->command.payload : job->received, bytes, NULL};
+    return (struct weft_buffer){came_along ? job->command.payload : job->received,
+                                job->command.outgoing_bytes, NULL};
 }
 
 /* Once its layout is known. */

@@ -18,15 +18,11 @@ struct piece {
     struct weft_update update;
     weft_kernel *kernel; /* NULL unless the operator has one */
     size_t item_bytes;
+    bool only_reads;
     _Alignas(WEFT_CACHE_LINE) char operand[PIECE_BYTES];
     _Alignas(WEFT_CACHE_LINE) char before[PIECE_BYTES];
     _Alignas(WEFT_CACHE_LINE) char after[PIECE_BYTES];
 };
-
-static bool only_reads(struct weft_update update)
-{
-    return update.op && update.op->handle == MPI_NO_OP;
-}
 
 /* Sets these bytes of `after`. Returns false if they need not be stored. */
 static bool work_out(struct piece *piece, size_t offset, size_t bytes)
@@ -79,7 +75,7 @@ static void update_atomically(struct piece *piece, size_t offset, struct iovec r
 {
     char *target = run.iov_base;
     size_t item = piece->item_bytes;
-    if (only_reads(piece->update) || run.iov_len == item) {
+    if (piece->only_reads || run.iov_len == item) {
         for (size_t done = 0; done < run.iov_len; done += item)
             load(target + done, piece->before + offset + done, item);
     } else {
@@ -87,7 +83,7 @@ static void update_atomically(struct piece *piece, size_t offset, struct iovec r
         memcpy(piece->before + offset, target, run.iov_len);
         weft_tsan_leave_library();
     }
-    if (only_reads(piece->update) || !work_out(piece, offset, run.iov_len))
+    if (piece->only_reads || !work_out(piece, offset, run.iov_len))
         return;
     for (size_t done = 0, width; done < run.iov_len; done += width) {
         size_t at = offset + done;
@@ -106,7 +102,7 @@ static void update_under_lock(struct piece *piece, size_t offset, struct weft_wi
 {
     weft_locks_begin_update(locks);
     weft_buffer_pack(target, first, piece->before + offset, bytes);
-    if (!only_reads(piece->update) && work_out(piece, offset, bytes))
+    if (!piece->only_reads && work_out(piece, offset, bytes))
         weft_buffer_unpack(target, first, piece->after + offset, bytes);
     weft_locks_end_update(locks);
 }
@@ -136,12 +132,15 @@ void weft_update_apply(struct weft_update update, struct weft_win_locks *locks,
     struct piece piece;
     piece.update = update;
     piece.item_bytes = (size_t)update.basic->size;
-    bool has_kernel = update.op && !only_reads(update) && update.op->handle != MPI_REPLACE;
+    size_t updated = update.op ? operand->bytes : target->bytes;
+    bool has_kernel = update.op && updated > 0 && update.op->handle != MPI_REPLACE;
     piece.kernel = has_kernel ? weft_op_packed_kernel(update.op, update.basic) : NULL;
     size_t items = weft_min(PIECE_BYTES / piece.item_bytes, target->layout ? MOST_RUNS : SIZE_MAX);
     for (size_t done = 0, bytes; done < target->bytes; done += bytes) {
-        bytes = weft_min(target->bytes - done, items * piece.item_bytes);
-        if (!only_reads(update))
+        piece.only_reads = done >= updated;
+        bytes =
+            weft_min((piece.only_reads ? target->bytes : updated) - done, items * piece.item_bytes);
+        if (!piece.only_reads)
             weft_buffer_pack(operand, done, piece.operand, update.op ? bytes : 2 * bytes);
         update_piece(&piece, locks, target, done, bytes);
         if (result)

@@ -16,8 +16,8 @@ struct weft_update {
 
 enum { WEFT_LARGEST_SWAPPED = 16 };
 
-/* `operand` has as many bytes as the target: none for MPI_NO_OP, and for a swap the new value and
- * then the one to compare. `result` gets the old values, unless it is NULL. */
+/* Items of the target beyond the operand are only read. For a swap, the operand is the new value
+ * and then the one to compare. `result` gets the old values, unless it is NULL. */
 void weft_update_apply(struct weft_update update, struct weft_win_locks *locks,
                        const struct weft_buffer *target, const struct weft_buffer *operand,
                        const struct weft_buffer *result);

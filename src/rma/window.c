@@ -46,8 +46,10 @@ static struct weft_win *allocate(struct weft_comm *comm, int flavor, struct weft
     return win;
 }
 
-static void destroy(struct weft_win *win)
+void weft_win_free(struct weft_win *win)
 {
+    if (win->origin)
+        weft_origin_destroy(win->origin);
     weft_win_unmap(win);
     if (win->regions)
         weft_regions_destroy(win->regions);
@@ -96,7 +98,7 @@ int weft_win_create(struct weft_comm *parent, struct weft_win_memory memory, str
         code = weft_win_map(win, info);
     }
     if (code) {
-        destroy(win);
+        weft_win_free(win);
         return code;
     }
     win->unit_attribute = (int)weft_min((size_t)memory.unit, INT32_MAX);
@@ -110,14 +112,16 @@ int weft_win_create(struct weft_comm *parent, struct weft_win_memory memory, str
     return MPI_SUCCESS;
 }
 
-/* After a failure of the network, requests may still name its parts, so they stay. */
-int weft_win_free(struct weft_win *win)
+int weft_win_close(struct weft_win *win)
 {
-    int code = weft_coll_barrier(win->comm);
+    if (win->is_closed)
+        return MPI_SUCCESS;
+    int code = weft_origin_flush_all(win);
+    if (code)
+        return code;
+    code = weft_coll_barrier(win->comm);
     if (code == MPI_ERR_PROC_ABORTED || (win->server && !weft_server_stop(win->server)))
         return weft_error_check_network(win->comm->id);
-    if (win->origin)
-        weft_origin_destroy(win->origin);
-    destroy(win);
+    win->is_closed = true;
     return code;
 }

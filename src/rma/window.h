@@ -40,6 +40,7 @@ struct weft_win {
     _Alignas(WEFT_CACHE_LINE) atomic_int targets_locked;
     struct weft_partners *accessed, *exposed_to; /* from MPI_Win_start, and from MPI_Win_post */
 
+    bool is_closed;
     struct weft_info *hints;
     int unit_attribute;
     struct weft_segment segment; /* these three if it is allocated */
@@ -68,10 +69,13 @@ struct weft_win_memory {
     MPI_Aint bytes, unit;
 };
 
-/* Both are collective, and return an error code. `info` may be NULL. The second follows a flush. */
+/* Both are collective, and return an error code. `info` may be NULL. */
 int weft_win_create(struct weft_comm *parent, struct weft_win_memory memory, struct weft_info *info,
                     struct weft_win **made);
-int weft_win_free(struct weft_win *win);
+int weft_win_close(struct weft_win *win);
+
+/* Once it is closed, when no process uses its memory any more. */
+void weft_win_free(struct weft_win *win);
 
 /* Keeps those that the standard names. None but the layout of shared memory has any effect. */
 void weft_win_set_hints(struct weft_win *win, struct weft_info *info);

@@ -120,6 +120,19 @@ static void check_requests(const struct window *window, int length)
     free(in);
 }
 
+/* All of the target is fetched, however little of it the origin updates. */
+static void check_short_operand(const struct window *window, int length)
+{
+    int *old = ints(4), ones[] = {1, 1}, *memory = ramp(window->base, 4, 10);
+    open_epoch(window->win, FENCE);
+    MPI_Get_accumulate(ones, length, MPI_INT, old, 4, MPI_INT, next_rank(),
+                       window->starts[next_rank()], 4, MPI_INT, MPI_SUM, window->win);
+    close_epoch(window->win, FENCE);
+    CHECK(is_ramp(old, 4, 10) && is_ramp(memory, length, 11) &&
+          is_ramp(memory + length, 4 - length, 10 + length));
+    free(old);
+}
+
 int main(void)
 {
     start(ANY_SIZE);
@@ -133,6 +146,8 @@ int main(void)
             check_shapes(&window, target % SYNCHRONIZATIONS, target + (int)flavor, target,
                          most_blocks);
         }
+        for (int length = 0; length <= 2; length++)
+            check_short_operand(&window, length);
         check_requests(&window, 1);
         check_requests(&window, 40 * most_blocks);
         window_destroy(&window);

@@ -1,5 +1,5 @@
 /* ranks: 2 5 */
-/* also with: WEFT_NODE_SIZE=2 */
+/* also with: WEFT_NODE_SIZE=2; WEFT_PROGRESS=manual */
 /* Locks exclude, share, and starve nobody; and loops that only poll a window see it change. */
 #include "window.h"
 
@@ -75,19 +75,26 @@ static void check_reader_passes_writer(void)
 }
 
 /* A token goes round the ring, and each rank makes no call but on its own part. */
-static void check_polling(void)
+static void check_polling(bool by_request)
 {
     meet(window.win);
     MPI_Win_lock_all(MPI_MODE_NOCHECK, window.win);
     int token = 1, seen = rank == 0;
-    for (MPI_Aint place = 3 * sizeof token; !seen; sched_yield()) {
-        MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, window.starts[rank] + place, MPI_NO_OP,
-                         window.win);
-        MPI_Win_flush(rank, window.win);
+    MPI_Aint place = (3 - by_request) * (MPI_Aint)sizeof token;
+    for (MPI_Request request; !seen; sched_yield()) {
+        if (by_request) {
+            MPI_Rget_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, rank,
+                                window.starts[rank] + place, 1, MPI_INT, MPI_NO_OP, window.win,
+                                &request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+        } else {
+            MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, window.starts[rank] + place, MPI_NO_OP,
+                             window.win);
+            MPI_Win_flush(rank, window.win);
+        }
     }
-    MPI_Accumulate(&token, 1, MPI_INT, next_rank(),
-                   window.starts[next_rank()] + 3 * (MPI_Aint)sizeof token, 1, MPI_INT, MPI_REPLACE,
-                   window.win);
+    MPI_Accumulate(&token, 1, MPI_INT, next_rank(), window.starts[next_rank()] + place, 1, MPI_INT,
+                   MPI_REPLACE, window.win);
     MPI_Win_unlock_all(window.win);
 }
 
@@ -123,7 +130,8 @@ int main(void)
         check_writer_among_readers();
         MPI_Barrier(WORLD);
         check_reader_passes_writer();
-        check_polling();
+        check_polling(false);
+        check_polling(true);
         meet(window.win);
         check_unchecked_epochs();
         window_destroy(&window);

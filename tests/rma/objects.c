@@ -110,6 +110,30 @@ static void check_properties(enum flavor flavor)
     CHECK(deleted == win);
 }
 
+static int check_put_has_come(MPI_Win win, int keyval, void *value, void *state)
+{
+    (void)win, (void)keyval, (void)state;
+    CHECK(rank > 0 || *(int *)value == size);
+    return MPI_SUCCESS;
+}
+
+/* Such a callback may free the window's memory. */
+static void check_deletion_comes_last(void)
+{
+    struct window window = window_create(CREATED, sizeof size);
+    int keyval;
+    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, check_put_has_come, &keyval, NULL);
+    MPI_Win_set_attr(window.win, keyval, window.base);
+    MPI_Win_free_keyval(&keyval);
+    if (rank == size - 1) {
+        sleep_ms(50);
+        MPI_Win_lock(MPI_LOCK_SHARED, 0, 0, window.win);
+        MPI_Put(&size, 1, MPI_INT, 0, 0, 1, MPI_INT, window.win);
+        MPI_Win_unlock(0, window.win);
+    }
+    window_destroy(&window);
+}
+
 /* A later window is zeroed, so the pages of the earlier one have gone back to the system. */
 static void check_many_windows(void)
 {
@@ -134,6 +158,7 @@ int main(void)
     check_shared("true");
     for (enum flavor flavor = 0; flavor < FLAVORS; flavor++)
         check_properties(flavor);
+    check_deletion_comes_last();
     check_many_windows();
     return finish();
 }
