@@ -14,7 +14,12 @@ enum { WEFT_TAG_COMMAND = -4, WEFT_TAG_POSTED = -5, WEFT_TAG_COMPLETED = -6 };
 enum { WEFT_COMMAND_PAYLOAD = 256 };
 
 /* After those of enum weft_rma_kind. Each of these gets a verdict. */
-enum { WEFT_COMMAND_FLUSH = WEFT_RMA_UPDATE + 1, WEFT_COMMAND_LOCK, WEFT_COMMAND_UNLOCK };
+enum {
+    WEFT_COMMAND_FLUSH = WEFT_RMA_UPDATE + 1,
+    WEFT_COMMAND_LOCK,
+    WEFT_COMMAND_UNLOCK,
+    WEFT_COMMAND_RETRY_LOCKS,
+};
 
 enum {
     WEFT_COMMAND_FETCHES = 1,

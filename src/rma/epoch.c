@@ -13,8 +13,6 @@ enum { SYNCS_PER_POLL = 64 };
 /* A try by message counts as this many, since it takes as long. */
 enum { ROUNDS_OF_A_MESSAGE = 64 };
 
-#define PATIENCE (2 * WEFT_MILLISECOND)
-
 static void set_epoch(_Atomic(enum weft_epoch) *epoch, enum weft_epoch value)
 {
     atomic_store_explicit(epoch, value, memory_order_relaxed);
@@ -201,8 +199,10 @@ static int take_lock(struct weft_win *win, int rank, bool is_exclusive)
     struct weft_win_locks *locks = win->targets[rank].locks;
     int64_t began = 0;
     for (size_t round = 0;; round += locks ? 1 : ROUNDS_OF_A_MESSAGE) {
-        bool insists = began && weft_nanoseconds() - began > PATIENCE;
-        bool is_granted = locks && weft_locks_try(locks, is_exclusive, insists);
+        bool insists = began && weft_nanoseconds() - began > WEFT_LOCK_PATIENCE;
+        bool is_granted =
+            locks && weft_locks_try(locks, (struct weft_lock_attempt){is_exclusive, insists,
+                                                                      false}) == WEFT_LOCK_TAKEN;
         int code = locks ? MPI_SUCCESS
                          : weft_origin_try_lock(win, rank, is_exclusive, insists, &is_granted);
         if (code || is_granted || (code = weft_error_check_network(win->comm->id)))
@@ -219,8 +219,9 @@ static int give_back_lock(struct weft_win *win, int rank, enum weft_epoch epoch)
         return epoch == WEFT_LOCKED_UNCHECKED
                    ? weft_origin_flush(win, rank, WEFT_AT_TARGET)
                    : weft_origin_unlock(win, rank, epoch == WEFT_LOCKED_EXCLUSIVE);
-    if (epoch != WEFT_LOCKED_UNCHECKED)
-        weft_locks_give_back(locks, epoch == WEFT_LOCKED_EXCLUSIVE);
+    if (epoch != WEFT_LOCKED_UNCHECKED &&
+        weft_locks_give_back(locks, epoch == WEFT_LOCKED_EXCLUSIVE))
+        return weft_origin_retry_locks(win, rank);
     return MPI_SUCCESS;
 }
 

@@ -19,7 +19,7 @@
 enum { MANY_COMMANDS = 1 << 10, MOST_COMMANDS = 1 << 15 };
 
 /* A flush that sends nothing. */
-enum { PAUSE = WEFT_COMMAND_UNLOCK + 1 };
+enum { PAUSE = WEFT_COMMAND_RETRY_LOCKS + 1 };
 
 struct channel {
     struct weft_link *queue;
@@ -310,6 +310,11 @@ int weft_origin_try_lock(struct weft_win *win, int rank, bool is_exclusive, bool
 int weft_origin_unlock(struct weft_win *win, int rank, bool is_exclusive)
 {
     return run(win, rank, WEFT_COMMAND_UNLOCK, is_exclusive ? WEFT_COMMAND_EXCLUSIVE : 0, NULL);
+}
+
+int weft_origin_retry_locks(struct weft_win *win, int rank)
+{
+    return run(win, rank, WEFT_COMMAND_RETRY_LOCKS, 0, NULL);
 }
 
 static void describe(struct order *order, const struct weft_rma *access)

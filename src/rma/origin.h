@@ -26,7 +26,8 @@ static inline int weft_origin_flush_all(struct weft_win *win)
     return win->origin ? weft_origin_flush(win, WEFT_ALL_TARGETS, WEFT_AT_TARGET) : MPI_SUCCESS;
 }
 
-/* As in locks.h. The second is also a flush. */
+/* As in locks.h. The first waits while the lock is held, and the second is also a flush. */
 int weft_origin_try_lock(struct weft_win *win, int rank, bool is_exclusive, bool insists,
                          bool *is_granted);
 int weft_origin_unlock(struct weft_win *win, int rank, bool is_exclusive);
+int weft_origin_retry_locks(struct weft_win *win, int rank);

@@ -18,6 +18,8 @@ enum { STANDING_RECEIVES = 16 };
 struct client {
     struct weft_link *jobs;
     struct weft_rma_fault fault;
+    struct weft_link link; /* while its oldest job is parked */
+    int64_t parked_from;
 };
 
 struct weft_server {
@@ -26,6 +28,8 @@ struct weft_server {
     size_t unfinished; /* standing receives, and jobs */
     bool is_stopping;
     struct weft_request *signal; /* that it has stopped */
+    struct weft_link *parked;    /* clients that wait for the lock, the first to come first */
+    bool may_unpark;
     unsigned oldest;
     struct post {
         struct weft_request *receive;
@@ -41,7 +45,7 @@ struct job {
     struct weft_server *server;
     int rank; /* of its origin */
     enum stage stage;
-    bool is_busy; /* with a transfer */
+    bool is_busy; /* with a transfer, or parked */
     enum weft_fault fault;
     struct weft_link link;
     struct weft_buffer target;
@@ -125,18 +129,40 @@ static void update(struct job *job)
         answer(job, access.incoming);
 }
 
-static void give_verdict(struct job *job, struct client *client)
+static void give_verdict(struct job *job, struct client *client, bool is_granted)
 {
-    struct weft_win_locks *locks = own_part(job->server)->locks;
-    unsigned flags = job->command.flags;
-    job->verdict = (struct weft_verdict){.fault = client->fault};
+    job->verdict = (struct weft_verdict){client->fault, is_granted};
     client->fault.kind = WEFT_FAULT_NONE;
-    if (job->command.kind == WEFT_COMMAND_LOCK)
-        job->verdict.is_granted =
-            weft_locks_try(locks, flags & WEFT_COMMAND_EXCLUSIVE, flags & WEFT_COMMAND_INSISTS);
-    else if (job->command.kind == WEFT_COMMAND_UNLOCK)
-        weft_locks_give_back(locks, flags & WEFT_COMMAND_EXCLUSIVE);
     answer(job, (struct weft_buffer){&job->verdict, sizeof job->verdict, NULL});
+}
+
+/* Returns false if the job must stay parked. */
+static bool try_lock(struct job *job, struct client *client, bool has_waited)
+{
+    unsigned flags = job->command.flags;
+    struct weft_lock_attempt attempt = {flags & WEFT_COMMAND_EXCLUSIVE,
+                                        has_waited || flags & WEFT_COMMAND_INSISTS, true};
+    enum weft_lock_result result = weft_locks_try(own_part(job->server)->locks, attempt);
+    if (result != WEFT_LOCK_HELD)
+        give_verdict(job, client, result == WEFT_LOCK_TAKEN);
+    return result != WEFT_LOCK_HELD;
+}
+
+static void synchronize(struct job *job, struct client *client)
+{
+    struct weft_server *server = job->server;
+    unsigned kind = job->command.kind;
+    if (kind != WEFT_COMMAND_LOCK) {
+        server->may_unpark |= kind == WEFT_COMMAND_RETRY_LOCKS ||
+                              (kind == WEFT_COMMAND_UNLOCK &&
+                               weft_locks_give_back(own_part(server)->locks,
+                                                    job->command.flags & WEFT_COMMAND_EXCLUSIVE));
+        give_verdict(job, client, false);
+    } else if (!try_lock(job, client, false)) {
+        job->is_busy = true;
+        client->parked_from = weft_nanoseconds();
+        weft_chain_append(&server->parked, &client->link);
+    }
 }
 
 /* Takes the oldest job of its origin one stage further. */
@@ -154,7 +180,7 @@ static void take_turn(struct job *job, struct client *client)
     if (is_update)
         update(job);
     else
-        give_verdict(job, client);
+        synchronize(job, client);
 }
 
 static void end_job(struct job *job, struct client *client)
@@ -183,6 +209,22 @@ static void advance(struct client *client)
     }
 }
 
+static void unpark(struct weft_server *server)
+{
+    int64_t now = weft_nanoseconds();
+    server->may_unpark = false;
+    struct weft_link *parked = server->parked;
+    server->parked = NULL;
+    weft_chain_for_each(link, parked) {
+        struct client *client = weft_container_of(link, struct client, link);
+        if (try_lock(weft_container_of(client->jobs, struct job, link), client,
+                     now - client->parked_from > WEFT_LOCK_PATIENCE))
+            advance(client);
+        else
+            weft_chain_append(&server->parked, link);
+    }
+}
+
 /* ---- The routines ---- */
 
 /* The program's threads are ordered with these by way of the origin's process. */
@@ -194,6 +236,8 @@ static void enter(struct weft_server *server)
 
 static void leave(struct weft_server *server)
 {
+    while (server->may_unpark)
+        unpark(server);
     weft_tsan_end_copy();
     weft_tsan_release_to_peers(server->win);
     if (server->unfinished == 0)

@@ -44,7 +44,7 @@ static size_t lay_out(struct weft_win *win, int sharers, size_t alignment)
         end = weft_round_up(end, alignment);
         if (win->mapping) {
             target->locks = locks++;
-            target->base = (char *)win->mapping + end;
+            target->base = alignment > 1 && target->bytes == 0 ? NULL : (char *)win->mapping + end;
         }
         end += (size_t)target->bytes;
     }

@@ -183,6 +183,26 @@ static void check_derived(void)
     MPI_Group_free(&group);
 }
 
+static void check_from_groups(void)
+{
+    MPI_Group groups[2];
+    MPI_Comm made;
+    int result;
+    MPI_Comm_group(inter, &groups[0]);
+    MPI_Comm_remote_group(inter, &groups[1]);
+    MPI_Comm_create_from_group(groups[0], "one side", MPI_INFO_NULL, MPI_ERRORS_RETURN, &made);
+    MPI_Comm_compare(made, local, &result);
+    CHECK(result == MPI_CONGRUENT && MPI_Barrier(made) == MPI_SUCCESS);
+    EXPECT_ERROR(MPI_Comm_remote_size(made, &result), MPI_ERR_COMM, "is not an inter");
+    MPI_Comm_free(&made);
+    MPI_Intercomm_create_from_groups(groups[0], local_size - 1, groups[1], remote_size - 1, "both",
+                                     MPI_INFO_NULL, MPI_ERRORS_ARE_FATAL, &made);
+    check_messages(made);
+    MPI_Comm_free(&made);
+    MPI_Group_free(&groups[0]);
+    MPI_Group_free(&groups[1]);
+}
+
 static void check_refusals(void)
 {
     MPI_Comm made;
@@ -225,6 +245,7 @@ int main(void)
     check_merge(0);
     check_merge(1);
     check_derived();
+    check_from_groups();
     check_refusals();
     MPI_Comm_free(&inter);
     MPI_Comm_free(&local);
