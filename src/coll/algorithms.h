@@ -1,8 +1,8 @@
 /* The collectives, each as steps emitted to a schedule.
  *
  * Where there is a choice of algorithm, it rests only on what every rank knows alike: the number
- * of ranks and sizes in bytes, never counts or layouts. Reductions are the exception, since all
- * their ranks pass the same count and datatype.
+ * of ranks, whether they share a node, and sizes in bytes, never counts or layouts. Reductions are
+ * the exception, since all their ranks pass the same count and datatype.
  *
  * Each starts on a schedule with nothing under way, and may leave steps for the next fence. */
 #pragma once

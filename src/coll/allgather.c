@@ -74,7 +74,8 @@ static void disseminate_staged(struct weft_schedule *schedule, const struct weft
 void weft_emit_allgather(struct weft_schedule *schedule, const struct weft_buffer *own,
                          const struct weft_blocks *all)
 {
-    if (schedule->size <= DIRECT_MOST_RANKS) {
+    if (schedule->size <= DIRECT_MOST_RANKS ||
+        weft_schedule_prefers_one_round(schedule, weft_block(all, 0).bytes)) {
         send_to_each(schedule, own, all);
     } else if (!all->counts) {
         disseminate(schedule, own, all);

@@ -1,4 +1,4 @@
-/* The algorithms, by length: recursive doubling, recursive halving, and slices. */
+/* The algorithms, by length: one round, recursive doubling, recursive halving, and slices. */
 #include "coll/slices.h"
 
 enum { HALVING_LEAST_BYTES = 8 << 10, HALVING_LEAST_LEAVES = 4 };
@@ -117,9 +117,29 @@ WEFT_NOINLINE static void swap_slices(struct weft_schedule *schedule,
     }
 }
 
+/* Every rank takes all inputs as one slice. */
+WEFT_NOINLINE static void reduce_in_one_round(struct weft_schedule *schedule,
+                                              const struct weft_reduction *reduction)
+{
+    struct weft_reduction partial = *reduction;
+    struct weft_slices slices = weft_slices_prepare(schedule, reduction, reduction->count);
+    struct weft_blocks input =
+        weft_blocks_repeated(reduction->input, reduction->count, reduction->datatype);
+    void *spare = NULL;
+    void *result = reduction->input == reduction->output
+                       ? weft_reduction_spare(schedule, reduction, &spare)
+                       : reduction->output;
+    weft_slices_reduce(&slices, &input, 0, result);
+    partial.input = result;
+    weft_reduction_settle(schedule, &partial);
+}
+
 void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduction *reduction)
 {
-    if (!weft_slices_pay(schedule, reduction))
+    if (schedule->size > 2 &&
+        weft_schedule_prefers_one_round(schedule, weft_reduction_bytes(reduction)))
+        reduce_in_one_round(schedule, reduction);
+    else if (!weft_slices_pay(schedule, reduction))
         reduce_among_leaves(schedule, *reduction);
     else if (schedule->size == 2)
         swap_slices(schedule, reduction);

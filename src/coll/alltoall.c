@@ -106,7 +106,8 @@ void weft_emit_alltoall(struct weft_schedule *schedule, const struct weft_blocks
     size_t block_bytes = weft_block(source, 0).bytes;
     size_t relay_limit =
         weft_min((size_t)schedule->size * RELAY_BLOCK_BYTES_PER_RANK, RELAY_MOST_BLOCK_BYTES);
-    if (!source->counts && schedule->size >= RELAY_LEAST_RANKS && block_bytes <= relay_limit)
+    if (!source->counts && schedule->size >= RELAY_LEAST_RANKS && block_bytes <= relay_limit &&
+        !weft_schedule_prefers_one_round(schedule, block_bytes))
         relay(schedule, source, incoming, block_bytes);
     else if (outgoing)
         exchange_directly(schedule, outgoing, incoming);

@@ -1,13 +1,16 @@
 #include "coll/algorithms.h"
 
-/* Dissemination: each round doubles the number of ranks that a rank has heard from. */
+/* Direct, or by dissemination: each round doubles the number of ranks that a rank has heard from.
+ */
 void weft_emit_barrier(struct weft_schedule *schedule)
 {
     const struct weft_buffer nothing = {0};
     int rank = schedule->rank;
-    for (int distance = 1; distance < schedule->size; distance *= 2) {
+    bool is_one_round = weft_schedule_prefers_one_round(schedule, 0);
+    for (int distance = 1; distance < schedule->size; distance += is_one_round ? 1 : distance) {
         weft_schedule_send(schedule, nothing, weft_rank_after(schedule, rank, distance));
         weft_schedule_receive(schedule, nothing, weft_rank_before(schedule, rank, distance));
-        weft_schedule_fence(schedule);
+        if (!is_one_round)
+            weft_schedule_fence(schedule);
     }
 }

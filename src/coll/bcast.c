@@ -39,6 +39,8 @@ void weft_emit_bcast(struct weft_schedule *schedule, struct weft_buffer buffer, 
     bool has_relays = schedule->size > 1 + WHOLE_FANOUT;
     if (has_relays && buffer.bytes > (size_t)2 * SEGMENT_BYTES)
         pipeline(schedule, buffer, root);
+    else if (weft_schedule_prefers_one_round(schedule, buffer.bytes))
+        pass_down(schedule, buffer, root, schedule->size);
     else
         pass_down(schedule, buffer, root, WHOLE_FANOUT);
 }

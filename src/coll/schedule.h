@@ -95,6 +95,14 @@ WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struc
     weft_workspace_init(&schedule->workspace);
 }
 
+/* Whether one round of messages between all ranks beats several of fewer. Among a few ranks of one
+ * node a message costs little, and a round much: all the more if they take turns on a core. */
+WEFT_INLINE bool weft_schedule_prefers_one_round(const struct weft_schedule *schedule, size_t bytes)
+{
+    enum { MOST_BYTES = 512 };
+    return schedule->comm->is_compact && bytes <= MOST_BYTES;
+}
+
 /* From here on, its ranks are those of the local group. */
 static inline void weft_schedule_keep_local(struct weft_schedule *schedule)
 {

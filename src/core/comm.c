@@ -12,6 +12,8 @@
 #include "core/text.h"
 #include "launch/job.h"
 #include "progress/stall_report.h"
+#include "transports/selection.h"
+#include "transports/shm/node.h"
 #include "util/fatal.h"
 
 #include <inttypes.h>
@@ -37,6 +39,16 @@ static struct weft_group *peer_group(const struct weft_comm *comm)
     return comm->remote ? comm->remote : comm->group;
 }
 
+static bool is_compact(const struct weft_group *members)
+{
+    enum { MOST_MEMBERS = 8 };
+    for (int rank = 0; rank < members->size; rank++)
+        if (rank == MOST_MEMBERS ||
+            weft_transport_to(members->processes[rank]) != &weft_shm_transport)
+            return false;
+    return true;
+}
+
 /* Takes over a reference to each group. */
 static void set_groups(struct weft_comm *comm, struct weft_group *group, struct weft_group *remote)
 {
@@ -55,6 +67,7 @@ static void set_groups(struct weft_comm *comm, struct weft_group *group, struct 
         comm->members = weft_group_join(remote, group);
         comm->first = remote->size;
     }
+    comm->is_compact = is_compact(comm->members);
 }
 
 struct weft_comm *weft_comm_open(struct weft_comm *comm, uint64_t id)

@@ -29,6 +29,7 @@ struct weft_comm {
     _Alignas(WEFT_CACHE_LINE) struct weft_group *members; /* of both groups, in an agreed order */
     int first, first_peer;                                /* where each group starts in that */
     struct weft_topology *topology;                       /* or NULL */
+    bool is_compact; /* its members are few, and all linked by shared memory */
 
     /* For collective calls, which the program makes one at a time. */
     unsigned nonblocking_calls, persistent_calls;

@@ -66,10 +66,12 @@ static void advance(struct receive *receive)
 
 static void count_landed(struct receive *receive, struct weft_run_place place)
 {
-    size_t each = receive->common.partition_bytes, end = place.offset + place.bytes;
-    for (size_t offset = place.offset, bytes; offset < end; offset += bytes) {
-        _Atomic size_t *missing = &receive->missing[offset / each];
-        bytes = weft_min(end - offset, each - offset % each);
+    if (place.bytes == 0)
+        return;
+    size_t each = receive->common.partition_bytes, room = each - place.offset % each;
+    _Atomic size_t *missing = &receive->missing[place.offset / each];
+    for (size_t rest = place.bytes, bytes; rest > 0; rest -= bytes, room = each, missing++) {
+        bytes = weft_min(rest, room);
         atomic_store_explicit(missing, atomic_load_explicit(missing, memory_order_relaxed) - bytes,
                               memory_order_release);
     }

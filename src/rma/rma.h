@@ -39,7 +39,7 @@ WEFT_INLINE void weft_rma_perform(const struct weft_rma *access, struct weft_win
     bool is_one_item = access->target.bytes == item && access->outgoing.bytes == item &&
                        !access->target.layout && !access->outgoing.layout &&
                        !access->incoming.layout;
-    if (is_one_item &&
+    if (is_one_item && access->update.op &&
         weft_update_try_add(access->update, access->target.base, access->outgoing.base,
                             fetches ? access->incoming.base : NULL))
         return;

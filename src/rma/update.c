@@ -4,6 +4,7 @@
 
 #include "util/sanitizer.h"
 
+#include <assert.h>
 #include <ck_pr.h>
 
 #ifdef CK_F_PR_CAS_64_2
@@ -75,6 +76,7 @@ static void update_atomically(struct piece *piece, size_t offset, struct iovec r
 {
     char *target = run.iov_base;
     size_t item = piece->item_bytes;
+    assert(item > 0);
     if (piece->only_reads || run.iov_len == item) {
         for (size_t done = 0; done < run.iov_len; done += item)
             load(target + done, piece->before + offset + done, item);

@@ -90,7 +90,7 @@ static void check_exchanges(int length)
 {
     size_t total = (size_t)length * remote_size;
     int *out = ramp(ints(total), total, rank), *in = ints(total);
-    int counts[MOST_RANKS], places[MOST_RANKS], offsets[MOST_RANKS];
+    int counts[MOST_RANKS], places[MOST_RANKS] = {0}, offsets[MOST_RANKS];
     MPI_Datatype types[MOST_RANKS];
     for (int i = 0; i < remote_size; i++) {
         counts[i] = length;
