@@ -1,4 +1,4 @@
-/* ranks: 1 2 3 4 5 7 8 */
+/* ranks: 1 2 3 5 8 11 */
 /* also with: TEST_STORED=1 */
 /* No rank leaves a barrier before the last has entered, and the program's messages pass by it. */
 #include "forms.h"

@@ -3,6 +3,7 @@
 /* Bad arguments and mismatched lengths give errors, hang no rank, and leave the library usable. */
 #include "forms.h"
 #include "model.h"
+#include "stress/mode.h"
 
 #define FAILS(class, call) EXPECT_ERROR(call, class, "")
 
@@ -122,7 +123,9 @@ static void check_allreduce_mismatch(void)
 {
     int in[2] = {1, 1}, out[2] = {0, UNTOUCHED};
     int code = MPI_Allreduce(in, out, rank == 1 ? 2 : 1, MPI_INT, MPI_SUM, WORLD);
-    FAILS(rank == 0 ? MPI_ERR_TRUNCATE : rank == 1 ? MPI_ERR_NOT_SAME : MPI_SUCCESS, code);
+    /* Over shared memory, so few ranks all hear from rank 1 directly. */
+    bool gets_too_much = rank == 0 || transport_is("shm");
+    FAILS(rank == 1 ? MPI_ERR_NOT_SAME : gets_too_much ? MPI_ERR_TRUNCATE : MPI_SUCCESS, code);
     CHECK(rank == 1 || out[1] == UNTOUCHED);
 }
 

@@ -1,4 +1,4 @@
-/* ranks: 2 3 5 7 8 */
+/* ranks: 2 3 5 7 8 11 */
 /* also with: TEST_STORED=1 */
 /* A floating-point sum has the bits of the documented tree: on every rank, for every call, root and
  * length, and in whatever order the ranks arrive. */
