@@ -37,6 +37,8 @@ struct weft_lane {
     struct weft_send_half send;
     struct weft_receive_half receive;
     struct weft_guard routines; /* see routine.h; from inside, a thread may enter either half */
+    struct weft_link *reminders;
+    _Atomic bool has_reminders; /* for any thread; relaxed, as a hint to enter */
 };
 
 extern struct weft_lane weft_lanes[WEFT_LANES];

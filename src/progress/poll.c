@@ -6,6 +6,7 @@
 #include "progress/arrival.h"
 #include "progress/match.h"
 #include "progress/outlet.h"
+#include "progress/routine.h"
 #include "transports/net/network.h"
 
 enum { POLLS_PER_LOOK_AROUND = 256 };
@@ -55,7 +56,8 @@ WEFT_INLINE bool has_fetches(struct weft_lane *lane)
 
 WEFT_INLINE bool has_routines_due(struct weft_lane *lane)
 {
-    return !weft_stack_seems_empty(&lane->routines.inbox);
+    return !weft_stack_seems_empty(&lane->routines.inbox) ||
+           atomic_load_explicit(&lane->has_reminders, memory_order_relaxed);
 }
 
 static WEFT_NOINLINE bool serve_routines(struct weft_endpoint *self, unsigned number)
@@ -64,6 +66,7 @@ static WEFT_NOINLINE bool serve_routines(struct weft_endpoint *self, unsigned nu
     if (!weft_guard_acquire(self, guard))
         return false;
     beat(self, number);
+    weft_reminders_run(number);
     weft_guard_release(self, guard);
     return true;
 }

@@ -63,17 +63,49 @@ void weft_routines_poll(unsigned lane)
     weft_poll_for_test(weft_self(), weft_lane_bit(lane));
 }
 
+bool weft_routines_enter(unsigned lane)
+{
+    return weft_guard_enter(weft_self(), &weft_lanes[lane].routines);
+}
+
+void weft_routines_leave(unsigned lane)
+{
+    weft_guard_leave(weft_thread_endpoint, &weft_lanes[lane].routines);
+}
+
 void weft_routine_call(struct weft_routine *routine)
 {
-    struct weft_endpoint *self = weft_self();
-    struct weft_guard *guard = &weft_lanes[routine->lane].routines;
-    if (!weft_guard_enter(self, guard)) {
+    unsigned lane = routine->lane;
+    if (!weft_routines_enter(lane)) {
         weft_routine_defer(routine);
-        weft_guard_nudge(self, guard);
+        weft_routines_run(lane);
         return;
     }
     routine->resume(routine, NULL);
-    weft_guard_leave(self, guard);
+    weft_routines_leave(lane);
+}
+
+void weft_reminder_set(struct weft_reminder *reminder)
+{
+    struct weft_lane *lane = &weft_lanes[reminder->routine.lane];
+    weft_chain_append(&lane->reminders, &reminder->link);
+    atomic_store_explicit(&lane->has_reminders, true, memory_order_relaxed);
+    announce(reminder->routine.lane);
+}
+
+void weft_reminder_clear(struct weft_reminder *reminder)
+{
+    struct weft_lane *lane = &weft_lanes[reminder->routine.lane];
+    weft_chain_remove(&lane->reminders, &reminder->link);
+    atomic_store_explicit(&lane->has_reminders, lane->reminders != NULL, memory_order_relaxed);
+}
+
+void weft_reminders_run(unsigned lane)
+{
+    for (struct weft_link *link; (link = weft_lanes[lane].reminders);) {
+        struct weft_routine *routine = &weft_container_of(link, struct weft_reminder, link)->routine;
+        routine->resume(routine, NULL);
+    }
 }
 
 struct weft_request *weft_signal_create(const struct weft_context *context)

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "progress/engine.h"
+#include "util/chain.h"
 
 struct weft_routine {
     /* `done` is now the routine's to release; it is NULL for a call. It may free the routine. */
@@ -26,6 +27,19 @@ void weft_routine_call(struct weft_routine *routine);
 
 /* From anywhere. Leaves the call to the next poll. */
 void weft_routine_defer(struct weft_routine *routine);
+
+/* From outside any routine. Lets the caller act as one, unless another thread is inside. */
+bool weft_routines_enter(unsigned lane);
+void weft_routines_leave(unsigned lane);
+
+/* A call that waits for the next poll, and lets other calls pass it. Both are for routines. */
+struct weft_reminder {
+    struct weft_routine routine; /* which must clear it */
+    struct weft_link link;
+};
+
+void weft_reminder_set(struct weft_reminder *reminder);
+void weft_reminder_clear(struct weft_reminder *reminder);
 
 /* From outside any routine. Makes the calls that were deferred on this lane. */
 void weft_routines_run(unsigned lane);
@@ -60,3 +74,4 @@ struct weft_guard;
 void weft_routine_handle(struct weft_endpoint *self, struct weft_guard *guard,
                          struct weft_item *item);
 void weft_routines_defer(struct weft_guard *guard);
+void weft_reminders_run(unsigned lane);

@@ -13,9 +13,10 @@ enum { WEFT_TAG_COMMAND = -4, WEFT_TAG_POSTED = -5, WEFT_TAG_COMPLETED = -6 };
 
 enum { WEFT_COMMAND_PAYLOAD = 256 };
 
-/* After those of enum weft_rma_kind. Each of these gets a verdict. */
+/* After those of enum weft_rma_kind. Each but the first gets a verdict. */
 enum {
-    WEFT_COMMAND_FLUSH = WEFT_RMA_UPDATE + 1,
+    WEFT_COMMAND_BUNDLE = WEFT_RMA_UPDATE + 1, /* `bytes` is the size of its answer */
+    WEFT_COMMAND_FLUSH,
     WEFT_COMMAND_LOCK,
     WEFT_COMMAND_UNLOCK,
     WEFT_COMMAND_RETRY_LOCKS,
@@ -28,10 +29,33 @@ enum {
     WEFT_COMMAND_INSISTS = 8,
 };
 
-struct weft_command {
+struct weft_action {
     uint8_t kind, flags;
-    uint8_t op,
-        basic; /* slots among the predefined ones; the operator of a swap is MPI_OP_NULL's */
+    /* Slots among the predefined ones. The operator of a swap is MPI_OP_NULL's. */
+    uint8_t op, basic;
+};
+
+WEFT_INLINE struct weft_action weft_action_of(const struct weft_rma *access)
+{
+    struct weft_action action = {access->kind, access->fetches ? WEFT_COMMAND_FETCHES : 0, 0, 0};
+    if (access->kind == WEFT_RMA_UPDATE) {
+        action.op = access->update.op ? (uint8_t)(access->update.op - weft_predefined_ops) : 0;
+        action.basic = (uint8_t)(access->update.basic - weft_predefined_datatypes);
+    }
+    return action;
+}
+
+/* With no buffers yet. */
+WEFT_INLINE struct weft_rma weft_action_access(struct weft_action action)
+{
+    return (struct weft_rma){.kind = action.kind,
+                             .fetches = action.flags & WEFT_COMMAND_FETCHES,
+                             .update = {action.op ? &weft_predefined_ops[action.op] : NULL,
+                                        &weft_predefined_datatypes[action.basic]}};
+}
+
+struct weft_command {
+    struct weft_action action;
     uint32_t serial;
     int64_t offset;
     uint64_t bytes, outgoing_bytes, layout_bytes;

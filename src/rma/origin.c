@@ -2,13 +2,17 @@
  * leave in the order of the calls that made them.
  *
  * A command that is not over at once joins its target's queue, and they leave that in order. So a
- * flush is a command that waits for its turn, and threads that go on issuing cannot starve it. */
+ * flush is a command that waits for its turn, and threads that go on issuing cannot starve it.
+ *
+ * Small accesses to a target that has others outstanding gather in a bundle. That leaves when it is
+ * full, before any other command to the target, or at the next poll. */
 #include "rma/origin.h"
 
 #include "core/error.h"
 #include "layout/encoding.h"
 #include "progress/checksum.h"
 #include "progress/routine.h"
+#include "rma/bundle.h"
 #include "rma/command.h"
 #include "util/chain.h"
 #include "util/fatal.h"
@@ -18,13 +22,16 @@
 /* With so many commands under way, an origin polls after each; and with these, it waits. */
 enum { MANY_COMMANDS = 1 << 10, MOST_COMMANDS = 1 << 15 };
 
+/* By its memory. */
+enum { COMMANDS_OF_A_BUNDLE = 32 };
+
 /* A flush that sends nothing. */
 enum { PAUSE = WEFT_COMMAND_RETRY_LOCKS + 1 };
 
 struct channel {
     struct weft_link *queue;
-    bool
-        is_unconfirmed; /* it has been sent an access that gets no answer, since the last verdict */
+    struct order *gathering; /* a bundle that has not begun, or NULL */
+    bool is_unconfirmed;     /* an access since the last verdict gets no answer */
     struct weft_rma_fault fault;
     bool is_active; /* if any of the above may be so */
     struct weft_link link;
@@ -32,6 +39,8 @@ struct channel {
 
 struct weft_origin {
     struct weft_context *context;
+    unsigned lane;
+    bool may_bundle; /* not where an access can fail, since that must be told for each */
     uint32_t serial;
     _Atomic size_t queued; /* relaxed: other threads read it as a hint */
     struct weft_link *active;
@@ -50,6 +59,8 @@ struct order {
     struct weft_buffer outgoing, incoming;
     struct weft_layout *layout;
     void *encoded;
+    struct weft_bundle *bundle;
+    struct weft_reminder reminder; /* while that is gathering */
     struct weft_verdict verdict;
     struct weft_command command;
 };
@@ -59,6 +70,8 @@ struct weft_origin *weft_origin_create(struct weft_win *win)
     struct weft_origin *origin =
         weft_allocate_lines(sizeof *origin + win->size * sizeof(struct channel));
     origin->context = win->comm->internal;
+    origin->lane = weft_routine_on(origin->context, NULL).lane;
+    origin->may_bundle = !win->regions && !weft_checksums_are_on();
     return origin;
 }
 
@@ -69,7 +82,12 @@ void weft_origin_destroy(struct weft_origin *origin)
 
 static bool is_access(const struct order *order)
 {
-    return order->command.kind <= WEFT_RMA_UPDATE;
+    return order->command.action.kind <= WEFT_COMMAND_BUNDLE;
+}
+
+static size_t weight_of(const struct order *order)
+{
+    return order->command.action.kind == WEFT_COMMAND_BUNDLE ? COMMANDS_OF_A_BUNDLE : 1;
 }
 
 /* ---- The routines ---- */
@@ -79,10 +97,10 @@ static void resume(struct weft_routine *routine, struct weft_request *done);
 static void init_order(struct order *order, struct weft_origin *origin, int rank, unsigned kind)
 {
     memset(order, 0, offsetof(struct order, command.payload));
-    order->routine = weft_routine_on(origin->context, resume);
+    order->routine = (struct weft_routine){resume, origin->lane};
     order->origin = origin;
     order->rank = rank;
-    order->command.kind = (uint8_t)kind;
+    order->command.action.kind = (uint8_t)kind;
 }
 
 static void count_queued(struct weft_origin *origin, size_t change)
@@ -94,7 +112,7 @@ static void count_queued(struct weft_origin *origin, size_t change)
 
 static void review(struct weft_origin *origin, struct channel *channel)
 {
-    bool is_active = channel->queue || channel->is_unconfirmed || channel->fault.kind;
+    bool is_active = channel->queue || channel->gathering || channel->is_unconfirmed || channel->fault.kind;
     if (is_active != channel->is_active)
         (is_active ? weft_chain_append : weft_chain_remove)(&origin->active, &channel->link);
     channel->is_active = is_active;
@@ -107,6 +125,9 @@ static void end_access(struct order *order, struct channel *channel)
     weft_layout_release(order->outgoing.layout);
     weft_layout_release(order->incoming.layout);
     free(order->encoded);
+    if (order->bundle)
+        weft_bundle_deliver(order->bundle);
+    free(order->bundle);
     if (!order->signal) {
         weft_rma_fault_keep_first(&channel->fault, fault);
         return;
@@ -147,13 +168,27 @@ static void retire(struct weft_origin *origin, struct channel *channel)
         if (oldest->transfers > 0)
             break;
         weft_chain_remove(&channel->queue, &oldest->link);
-        count_queued(origin, -1);
+        count_queued(origin, -weight_of(oldest));
         if (is_access(oldest))
             free(oldest);
         else
             end_flush(oldest, channel);
     }
     review(origin, channel);
+}
+
+static void set_outgoing(struct order *order, const struct weft_buffer *outgoing)
+{
+    struct weft_command *command = &order->command;
+    command->outgoing_bytes = outgoing->bytes;
+    order->outgoing = *outgoing;
+    if (outgoing->bytes > sizeof command->payload)
+        return;
+    weft_buffer_pack(outgoing, 0, command->payload, outgoing->bytes);
+    order->outgoing = (struct weft_buffer){command->payload, outgoing->bytes, NULL};
+    /* Apart, so that damage to them leaves a command that can be answered. */
+    if (!weft_checksums_are_on())
+        command->action.flags |= WEFT_COMMAND_HAS_PAYLOAD;
 }
 
 static void transmit(struct order *order, struct weft_buffer buffer, int tag)
@@ -181,7 +216,7 @@ static void send_command(struct order *order, struct channel *channel)
         command->layout_bytes = layout.bytes;
         weft_layout_release(order->layout);
     }
-    size_t payload = command->flags & WEFT_COMMAND_HAS_PAYLOAD ? order->outgoing.bytes : 0;
+    size_t payload = command->action.flags & WEFT_COMMAND_HAS_PAYLOAD ? order->outgoing.bytes : 0;
     transmit(order, (struct weft_buffer){command, WEFT_COMMAND_HEAD + payload, NULL},
              WEFT_TAG_COMMAND);
     if (layout.bytes > 0)
@@ -190,21 +225,64 @@ static void send_command(struct order *order, struct channel *channel)
         transmit(order, order->outgoing, weft_command_tag(command, WEFT_PART_OUTGOING));
 }
 
-static void begin(struct order *order)
+static void launch(struct order *order, struct channel *channel)
 {
     struct weft_origin *origin = order->origin;
-    struct channel *channel = &origin->channels[order->rank];
-    if (order->command.kind == WEFT_COMMAND_FLUSH && !channel->is_unconfirmed)
-        order->command.kind = PAUSE;
+    if (order->command.action.kind == WEFT_COMMAND_FLUSH && !channel->is_unconfirmed)
+        order->command.action.kind = PAUSE;
     if (!is_access(order))
         order->incoming = (struct weft_buffer){&order->verdict, sizeof order->verdict, NULL};
-    if (order->command.kind != PAUSE)
+    if (order->command.action.kind != PAUSE)
         send_command(order, channel);
     if (is_access(order) && order->transfers == 0)
         end_access(order, channel);
     weft_chain_append(&channel->queue, &order->link);
-    count_queued(origin, 1);
+    count_queued(origin, weight_of(order));
     retire(origin, channel);
+}
+
+static void send_bundle(struct channel *channel)
+{
+    struct order *order = channel->gathering;
+    struct weft_bundle *bundle = order->bundle;
+    channel->gathering = NULL;
+    weft_reminder_clear(&order->reminder);
+    order->incoming = (struct weft_buffer){bundle->answer, bundle->answer_bytes, NULL};
+    order->command.bytes = bundle->answer_bytes;
+    order->command.action.flags = bundle->answer_bytes > 0 ? WEFT_COMMAND_FETCHES : 0;
+    set_outgoing(order, &(struct weft_buffer){bundle->accesses, bundle->access_bytes, NULL});
+    launch(order, channel);
+}
+
+static void remind(struct weft_routine *routine, struct weft_request *done)
+{
+    (void)done;
+    struct order *order = weft_container_of(routine, struct order, reminder.routine);
+    send_bundle(&order->origin->channels[order->rank]);
+}
+
+static void gather(struct weft_origin *origin, int rank, const struct weft_rma *access)
+{
+    struct channel *channel = &origin->channels[rank];
+    if (channel->gathering) {
+        if (weft_likely(weft_bundle_add(channel->gathering->bundle, access)))
+            return;
+        send_bundle(channel);
+    }
+    struct order *order = channel->gathering = weft_allocate(sizeof *order);
+    init_order(order, origin, rank, WEFT_COMMAND_BUNDLE);
+    order->bundle = weft_bundle_create();
+    weft_bundle_add(order->bundle, access);
+    order->reminder.routine = (struct weft_routine){remind, origin->lane};
+    weft_reminder_set(&order->reminder);
+}
+
+static void begin(struct order *order)
+{
+    struct channel *channel = &order->origin->channels[order->rank];
+    if (channel->gathering)
+        send_bundle(channel);
+    launch(order, channel);
 }
 
 static void begin_parts(struct order *whole)
@@ -214,7 +292,7 @@ static void begin_parts(struct order *whole)
     weft_chain_for_each(link, origin->active) {
         struct order *part = weft_allocate(sizeof *part);
         int rank = (int)(weft_container_of(link, struct channel, link) - origin->channels);
-        init_order(part, origin, rank, whole->command.kind);
+        init_order(part, origin, rank, whole->command.action.kind);
         part->whole = whole;
         whole->transfers++;
         weft_signal_depend_on(whole->signal, origin->context, rank);
@@ -280,7 +358,7 @@ static int run(struct weft_win *win, int rank, unsigned kind, unsigned flags, bo
 {
     struct order order;
     init_order(&order, win->origin, rank, kind);
-    order.command.flags = (uint8_t)flags;
+    order.command.action.flags = (uint8_t)flags;
     struct weft_request *signal = add_signal(win, &order);
     weft_routine_call(&order.routine);
     if (!weft_request_done(signal))
@@ -322,25 +400,24 @@ static void describe(struct order *order, const struct weft_rma *access)
     struct weft_command *command = &order->command;
     command->offset = (intptr_t)access->target.base;
     command->bytes = access->target.bytes;
-    command->outgoing_bytes = access->outgoing.bytes;
-    command->flags = access->fetches ? WEFT_COMMAND_FETCHES : 0;
-    if (access->kind == WEFT_RMA_UPDATE) {
-        command->op = access->update.op ? (uint8_t)(access->update.op - weft_predefined_ops) : 0;
-        command->basic = (uint8_t)(access->update.basic - weft_predefined_datatypes);
-    }
+    command->action = weft_action_of(access);
     order->layout = access->target.layout;
     order->incoming = access->incoming;
-    order->outgoing = access->outgoing;
-    if (access->outgoing.bytes <= sizeof command->payload) {
-        weft_buffer_pack(&access->outgoing, 0, command->payload, access->outgoing.bytes);
-        order->outgoing = (struct weft_buffer){command->payload, access->outgoing.bytes, NULL};
-        /* Apart, so that damage to them leaves a command that can be answered. */
-        if (!weft_checksums_are_on())
-            command->flags |= WEFT_COMMAND_HAS_PAYLOAD;
-    }
+    set_outgoing(order, &access->outgoing);
     weft_layout_retain(order->layout);
     weft_layout_retain(order->incoming.layout);
     weft_layout_retain(order->outgoing.layout);
+}
+
+static bool try_to_gather(struct weft_origin *origin, int rank, const struct weft_rma *access)
+{
+    if (!origin->may_bundle || !weft_bundle_suits(access) || !weft_routines_enter(origin->lane))
+        return false;
+    bool follows_others = origin->channels[rank].is_active;
+    if (follows_others)
+        gather(origin, rank, access);
+    weft_routines_leave(origin->lane);
+    return follows_others;
 }
 
 int weft_origin_send(struct weft_win *win, int rank, const struct weft_rma *access,
@@ -352,14 +429,15 @@ int weft_origin_send(struct weft_win *win, int rank, const struct weft_rma *acce
         if (code)
             return code;
     }
-    struct order *order = weft_allocate(sizeof *order);
-    init_order(order, win->origin, rank, access->kind);
-    describe(order, access);
-    if (signal)
-        *signal = add_signal(win, order);
-    unsigned lane = order->routine.lane;
-    weft_routine_call(&order->routine);
+    if (signal || !try_to_gather(win->origin, rank, access)) {
+        struct order *order = weft_allocate(sizeof *order);
+        init_order(order, win->origin, rank, access->kind);
+        describe(order, access);
+        if (signal)
+            *signal = add_signal(win, order);
+        weft_routine_call(&order->routine);
+    }
     if (weft_unlikely(queued >= MANY_COMMANDS))
-        weft_routines_poll(lane);
+        weft_routines_poll(win->origin->lane);
     return MPI_SUCCESS;
 }

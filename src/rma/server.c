@@ -8,6 +8,7 @@
 #include "launch/peer_order.h"
 #include "layout/encoding.h"
 #include "progress/routine.h"
+#include "rma/bundle.h"
 #include "rma/command.h"
 #include "rma/regions.h"
 #include "util/chain.h"
@@ -78,15 +79,9 @@ static void answer(struct job *job, struct weft_buffer buffer)
             weft_command_tag(&job->command, WEFT_PART_ANSWER));
 }
 
-static struct weft_update update_of(const struct weft_command *command)
-{
-    return (struct weft_update){command->op ? &weft_predefined_ops[command->op] : NULL,
-                                &weft_predefined_datatypes[command->basic]};
-}
-
 static struct weft_buffer outgoing_of(struct job *job)
 {
-    bool came_along = job->command.flags & WEFT_COMMAND_HAS_PAYLOAD;
+    bool came_along = job->command.action.flags & WEFT_COMMAND_HAS_PAYLOAD;
     return (struct weft_buffer){came_along ? job->command.payload : job->received,
                                 job->command.outgoing_bytes, NULL};
 }
@@ -100,32 +95,34 @@ static void begin_access(struct job *job)
     job->target.bytes = command->bytes;
     if (!job->fault && regions && !weft_regions_cover(regions, &job->target))
         job->fault = WEFT_FAULT_REFUSED;
-    job->stage = command->kind == WEFT_RMA_UPDATE ? AWAITS_TURN : AWAITS_END;
-    if (command->kind == WEFT_RMA_GET)
+    job->stage = command->action.kind == WEFT_RMA_UPDATE ? AWAITS_TURN : AWAITS_END;
+    if (command->action.kind == WEFT_RMA_GET)
         answer(job, job->target);
-    if (command->kind != WEFT_RMA_PUT)
+    if (command->action.kind != WEFT_RMA_PUT)
         return;
     struct weft_buffer outgoing = outgoing_of(job);
-    if (!(command->flags & WEFT_COMMAND_HAS_PAYLOAD))
+    if (!(command->action.flags & WEFT_COMMAND_HAS_PAYLOAD))
         expect(job, job->fault ? (struct weft_buffer){0} : job->target, WEFT_PART_OUTGOING);
     else if (!job->fault)
         weft_rma_copy(&job->target, &outgoing);
 }
 
+/* Or a bundle, which has no faults. */
 static void update(struct job *job)
 {
-    struct weft_rma access = {.kind = WEFT_RMA_UPDATE,
-                              .target = job->target,
-                              .outgoing = outgoing_of(job),
-                              .update = update_of(&job->command)};
-    bool fetches = access.fetches = job->command.flags & WEFT_COMMAND_FETCHES;
-    if (fetches && !job->fault) {
-        job->result = weft_allocate(job->target.bytes);
-        access.incoming = (struct weft_buffer){job->result, job->target.bytes, NULL};
+    struct weft_win_target *own = own_part(job->server);
+    struct weft_rma access = weft_action_access(job->command.action);
+    access.target = job->target;
+    access.outgoing = outgoing_of(job);
+    if (access.fetches && !job->fault) {
+        job->result = weft_allocate(job->command.bytes);
+        access.incoming = (struct weft_buffer){job->result, job->command.bytes, NULL};
     }
-    if (!job->fault)
-        weft_rma_perform(&access, own_part(job->server)->locks);
-    if (fetches)
+    if (job->command.action.kind == WEFT_COMMAND_BUNDLE)
+        weft_bundle_perform(access.outgoing, job->result, own->base, own->locks);
+    else if (!job->fault)
+        weft_rma_perform(&access, own->locks);
+    if (access.fetches)
         answer(job, access.incoming);
 }
 
@@ -139,7 +136,7 @@ static void give_verdict(struct job *job, struct client *client, bool is_granted
 /* Returns false if the job must stay parked. */
 static bool try_lock(struct job *job, struct client *client, bool has_waited)
 {
-    unsigned flags = job->command.flags;
+    unsigned flags = job->command.action.flags;
     struct weft_lock_attempt attempt = {flags & WEFT_COMMAND_EXCLUSIVE,
                                         has_waited || flags & WEFT_COMMAND_INSISTS, true};
     enum weft_lock_result result = weft_locks_try(own_part(job->server)->locks, attempt);
@@ -151,12 +148,12 @@ static bool try_lock(struct job *job, struct client *client, bool has_waited)
 static void synchronize(struct job *job, struct client *client)
 {
     struct weft_server *server = job->server;
-    unsigned kind = job->command.kind;
+    unsigned kind = job->command.action.kind;
     if (kind != WEFT_COMMAND_LOCK) {
         server->may_unpark |= kind == WEFT_COMMAND_RETRY_LOCKS ||
                               (kind == WEFT_COMMAND_UNLOCK &&
                                weft_locks_give_back(own_part(server)->locks,
-                                                    job->command.flags & WEFT_COMMAND_EXCLUSIVE));
+                                                    job->command.action.flags & WEFT_COMMAND_EXCLUSIVE));
         give_verdict(job, client, false);
     } else if (!try_lock(job, client, false)) {
         job->is_busy = true;
@@ -168,9 +165,9 @@ static void synchronize(struct job *job, struct client *client)
 /* Takes the oldest job of its origin one stage further. */
 static void take_turn(struct job *job, struct client *client)
 {
-    bool is_update = job->command.kind == WEFT_RMA_UPDATE;
+    bool is_update = job->command.action.kind <= WEFT_COMMAND_BUNDLE;
     if (is_update && job->stage == AWAITS_TURN &&
-        !(job->command.flags & WEFT_COMMAND_HAS_PAYLOAD) && outgoing_of(job).bytes > 0) {
+        !(job->command.action.flags & WEFT_COMMAND_HAS_PAYLOAD) && outgoing_of(job).bytes > 0) {
         job->stage = AWAITS_OPERAND;
         job->received = job->fault ? NULL : weft_allocate(outgoing_of(job).bytes);
         expect(job, job->fault ? (struct weft_buffer){0} : outgoing_of(job), WEFT_PART_OUTGOING);
@@ -186,7 +183,7 @@ static void take_turn(struct job *job, struct client *client)
 static void end_job(struct job *job, struct client *client)
 {
     const struct weft_command *command = &job->command;
-    if (job->fault && !(command->flags & WEFT_COMMAND_FETCHES))
+    if (job->fault && !(command->action.flags & WEFT_COMMAND_FETCHES))
         weft_rma_fault_keep_first(
             &client->fault, (struct weft_rma_fault){(int32_t)job->fault, job->server->win->rank,
                                                     command->offset, command->bytes});
@@ -284,7 +281,7 @@ static void admit(struct weft_server *server, const struct weft_command *command
         job->received = weft_allocate(command->layout_bytes);
         expect(job, (struct weft_buffer){job->received, command->layout_bytes, NULL},
                WEFT_PART_LAYOUT);
-    } else if (command->kind <= WEFT_RMA_UPDATE) {
+    } else if (command->action.kind <= WEFT_RMA_UPDATE) {
         begin_access(job);
     } else {
         job->stage = AWAITS_TURN;
