@@ -1,4 +1,4 @@
-#include "coll/algorithms.h"
+#include "coll/nodes.h"
 
 enum { DIRECT_MOST_RANKS = 3, STAGED_MOST_BLOCK_BYTES = 8 << 10 };
 
@@ -74,7 +74,9 @@ static void disseminate_staged(struct weft_schedule *schedule, const struct weft
 void weft_emit_allgather(struct weft_schedule *schedule, const struct weft_buffer *own,
                          const struct weft_blocks *all)
 {
-    if (schedule->size <= DIRECT_MOST_RANKS ||
+    if (schedule->node_size && !all->counts) {
+        weft_emit_allgather_by_nodes(schedule, own, all);
+    } else if (schedule->size <= DIRECT_MOST_RANKS ||
         weft_schedule_prefers_one_round(schedule, weft_block(all, 0).bytes)) {
         send_to_each(schedule, own, all);
     } else if (!all->counts) {

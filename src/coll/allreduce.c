@@ -1,4 +1,5 @@
 /* The algorithms, by length: one round, recursive doubling, recursive halving, and slices. */
+#include "coll/nodes.h"
 #include "coll/slices.h"
 
 enum { HALVING_LEAST_BYTES = 8 << 10, HALVING_LEAST_LEAVES = 4 };
@@ -136,7 +137,9 @@ WEFT_NOINLINE static void reduce_in_one_round(struct weft_schedule *schedule,
 
 void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduction *reduction)
 {
-    if (schedule->size > 2 &&
+    if (weft_may_reduce_by_nodes(schedule))
+        weft_emit_allreduce_by_nodes(schedule, reduction);
+    else if (schedule->size > 2 &&
         weft_schedule_prefers_one_round(schedule, weft_reduction_bytes(reduction)))
         reduce_in_one_round(schedule, reduction);
     else if (!weft_slices_pay(schedule, reduction))

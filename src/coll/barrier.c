@@ -1,9 +1,13 @@
-#include "coll/algorithms.h"
+#include "coll/nodes.h"
 
 /* Direct, or by dissemination: each round doubles the number of ranks that a rank has heard from.
  */
 void weft_emit_barrier(struct weft_schedule *schedule)
 {
+    if (schedule->node_size) {
+        weft_emit_barrier_by_nodes(schedule);
+        return;
+    }
     const struct weft_buffer nothing = {0};
     int rank = schedule->rank;
     bool is_one_round = weft_schedule_prefers_one_round(schedule, 0);

@@ -1,5 +1,5 @@
 /* Broadcast down a tree: whole and wide for latency, or in segments and narrow for bandwidth. */
-#include "coll/algorithms.h"
+#include "coll/nodes.h"
 
 enum { WHOLE_FANOUT = 4, PIPELINE_FANOUT = 2, SEGMENT_BYTES = 256 << 10 };
 
@@ -37,7 +37,9 @@ static void pipeline(struct weft_schedule *schedule, struct weft_buffer buffer, 
 void weft_emit_bcast(struct weft_schedule *schedule, struct weft_buffer buffer, int root)
 {
     bool has_relays = schedule->size > 1 + WHOLE_FANOUT;
-    if (has_relays && buffer.bytes > (size_t)2 * SEGMENT_BYTES)
+    if (schedule->node_size)
+        weft_emit_bcast_by_nodes(schedule, buffer, root);
+    else if (has_relays && buffer.bytes > (size_t)2 * SEGMENT_BYTES)
         pipeline(schedule, buffer, root);
     else if (weft_schedule_prefers_one_round(schedule, buffer.bytes))
         pass_down(schedule, buffer, root, schedule->size);

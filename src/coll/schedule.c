@@ -44,6 +44,29 @@ int weft_schedule_explain(const struct weft_schedule *schedule)
                          source, mishap->offered, mishap->expected);
 }
 
+static void keep(struct weft_schedule *schedule, int first, int stride, int size)
+{
+    weft_schedule_fence(schedule);
+    schedule->rank = (schedule->comm->rank - first) / stride;
+    schedule->size = size;
+    schedule->node_size = 0;
+    schedule->first = first;
+    schedule->stride = stride;
+    schedule->is_compact = stride == 1 && size <= WEFT_MOST_COMPACT;
+}
+
+void weft_schedule_keep_node(struct weft_schedule *schedule)
+{
+    const struct weft_comm *comm = schedule->comm;
+    keep(schedule, comm->rank - comm->rank % comm->node_size, 1, comm->node_size);
+}
+
+void weft_schedule_keep_row(struct weft_schedule *schedule)
+{
+    const struct weft_comm *comm = schedule->comm;
+    keep(schedule, comm->rank % comm->node_size, comm->node_size, comm->size / comm->node_size);
+}
+
 void weft_schedule_widen(struct weft_schedule *schedule, unsigned width)
 {
     if (width <= schedule->width)

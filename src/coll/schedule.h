@@ -37,9 +37,11 @@ struct weft_schedule_receive {
 struct weft_schedule {
     int rank;
     int size;
+    int node_size; /* as in struct weft_comm */
 
     /* The algorithms use nothing below. */
-    int first; /* rank 0's place among the communicator's members */
+    int first, stride; /* where its ranks are among the communicator's members */
+    bool is_compact;
     int tag;
     const struct weft_comm *comm;
     struct weft_plan *plan; /* that takes the steps, or NULL */
@@ -78,13 +80,22 @@ WEFT_INLINE void weft_schedule_finish_send(struct weft_schedule *schedule,
 }
 
 /* Its ranks are the communicator's members: in an intercommunicator, those of both groups. */
-WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struct weft_comm *comm)
+WEFT_INLINE void weft_schedule_keep_all(struct weft_schedule *schedule)
 {
+    const struct weft_comm *comm = schedule->comm;
     schedule->rank = comm->members->rank;
     schedule->size = comm->members->size;
+    schedule->node_size = comm->node_size;
     schedule->first = 0;
-    schedule->tag = WEFT_SCHEDULE_TAG;
+    schedule->stride = 1;
+    schedule->is_compact = comm->is_compact;
+}
+
+WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struct weft_comm *comm)
+{
     schedule->comm = comm;
+    weft_schedule_keep_all(schedule);
+    schedule->tag = WEFT_SCHEDULE_TAG;
     schedule->plan = NULL;
     schedule->error = MPI_SUCCESS;
     schedule->send_count = 0;
@@ -100,7 +111,7 @@ WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struc
 WEFT_INLINE bool weft_schedule_prefers_one_round(const struct weft_schedule *schedule, size_t bytes)
 {
     enum { MOST_BYTES = 512 };
-    return schedule->comm->is_compact && bytes <= MOST_BYTES;
+    return schedule->is_compact && bytes <= MOST_BYTES;
 }
 
 /* From here on, its ranks are those of the local group. */
@@ -110,6 +121,11 @@ static inline void weft_schedule_keep_local(struct weft_schedule *schedule)
     schedule->size = schedule->comm->size;
     schedule->first = schedule->comm->first;
 }
+
+/* Both are fences, for a communicator with a `node_size`. From here on, the schedule's ranks are
+ * those of this node, or of this rank's row: the ranks that have its place on their own nodes. */
+void weft_schedule_keep_node(struct weft_schedule *schedule);
+void weft_schedule_keep_row(struct weft_schedule *schedule);
 
 /* How a step names this rank of the remote group. */
 static inline int weft_schedule_remote(const struct weft_schedule *schedule, int rank)
@@ -142,7 +158,7 @@ WEFT_INLINE void weft_schedule_send(struct weft_schedule *schedule, struct weft_
                                     int destination)
 {
     struct weft_context *context = schedule->comm->internal;
-    int peer = schedule->first + destination;
+    int peer = schedule->first + destination * schedule->stride;
     if (schedule->plan)
         weft_plan_add(schedule->plan, WEFT_STEP_SEND, &buffer)->peer = peer;
     else if (weft_unlikely(schedule->error == WEFT_ERR_DAMAGED))
@@ -157,7 +173,7 @@ WEFT_INLINE void weft_schedule_receive_at_least(struct weft_schedule *schedule,
                                                 struct weft_buffer buffer, int source,
                                                 size_t least_bytes)
 {
-    int peer = schedule->first + source;
+    int peer = schedule->first + source * schedule->stride;
     if (schedule->plan) {
         struct weft_step *step = weft_plan_add(schedule->plan, WEFT_STEP_RECEIVE, &buffer);
         step->peer = peer;

@@ -41,12 +41,29 @@ static struct weft_group *peer_group(const struct weft_comm *comm)
 
 static bool is_compact(const struct weft_group *members)
 {
-    enum { MOST_MEMBERS = 8 };
     for (int rank = 0; rank < members->size; rank++)
-        if (rank == MOST_MEMBERS ||
+        if (rank == WEFT_MOST_COMPACT ||
             weft_transport_to(members->processes[rank]) != &weft_shm_transport)
             return false;
     return true;
+}
+
+static bool share_node(const struct weft_group *group, int one, int other)
+{
+    return weft_job_node_of(group->processes[one]) == weft_job_node_of(group->processes[other]);
+}
+
+static int node_size_of(const struct weft_group *group)
+{
+    int size = 1;
+    while (size < group->size && share_node(group, 0, size))
+        size++;
+    if (size == 1 || size == group->size || group->size % size != 0)
+        return 0;
+    for (int rank = size; rank < group->size; rank++)
+        if (!share_node(group, rank, rank - rank % size))
+            return 0;
+    return size;
 }
 
 /* Takes over a reference to each group. */
@@ -68,6 +85,7 @@ static void set_groups(struct weft_comm *comm, struct weft_group *group, struct 
         comm->first = remote->size;
     }
     comm->is_compact = is_compact(comm->members);
+    comm->node_size = remote ? 0 : node_size_of(group);
 }
 
 struct weft_comm *weft_comm_open(struct weft_comm *comm, uint64_t id)

@@ -12,6 +12,8 @@
 
 #include <mpi.h>
 
+enum { WEFT_MOST_COMPACT = 8 };
+
 struct weft_comm {
     /* Constant, and on a cache line that nothing writes. */
     enum weft_kind kind;
@@ -30,6 +32,7 @@ struct weft_comm {
     int first, first_peer;                                /* where each group starts in that */
     struct weft_topology *topology;                       /* or NULL */
     bool is_compact; /* its members are few, and all linked by shared memory */
+    int node_size;   /* if its ranks fill several nodes in order, with as many on each; or zero */
 
     /* For collective calls, which the program makes one at a time. */
     unsigned nonblocking_calls, persistent_calls;

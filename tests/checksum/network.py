@@ -1,8 +1,6 @@
 """The tests that suit any transport, over libfabric on loopback: packets, and remote writes."""
 
-import sys
-
-from harness import BUILD, ROOT, SKIP, main, mpiexec, program
+from harness import main, mpiexec, program, skip_without
 
 OVER_OFI = {"WEFT_TRANSPORTS": "ofi", "WEFT_INTERFACE": "lo"}
 
@@ -15,8 +13,5 @@ def test_small_and_copied_messages():
     mpiexec("-n", 2, program("tests/checksum/waiting.c"), **OVER_OFI).succeeds()
 
 
-ninja_file = (ROOT if BUILD == ROOT / "build" else BUILD) / "build.ninja"
-if "-DWEFT_HAS_OFI" not in ninja_file.read_text():
-    print("this build has no ofi transport")
-    sys.exit(SKIP)
+skip_without("ofi")
 main()

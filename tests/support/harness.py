@@ -97,7 +97,7 @@ def in_guest(*command: Word, faults: str = "", limit_s: float = 300, **variables
 def program(source: str) -> Path:
     """Compiles a source, named from the top of the tree, into the current folder."""
     output = Path(Path(source).stem).resolve()
-    run(MPICC, "-D_GNU_SOURCE", ROOT / source, "-o", output, "-lm").succeeds()
+    run(MPICC, "-D_GNU_SOURCE", f"-I{ROOT}/tests", ROOT / source, "-o", output, "-lm").succeeds()
     return output
 
 
@@ -140,6 +140,13 @@ class Job:
                 if f"TEST_JOB={self.mark}\0".encode() in (path / "environ").read_bytes():
                     found.append(int(path.name))
         return found
+
+
+def skip_without(fabric: str) -> None:
+    ninja_file = (ROOT if BUILD == ROOT / "build" else BUILD) / "build.ninja"
+    if f"-DWEFT_HAS_{fabric.upper()}" not in ninja_file.read_text():
+        print(f"this build has no {fabric} transport")
+        sys.exit(SKIP)
 
 
 def main() -> None:
