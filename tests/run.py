@@ -57,6 +57,7 @@ class Run:
     defect: str = ""  # why it cannot start
     excuse: str = ""  # why it is skipped
     faults: str | None = None  # in the guest, those of its network; None on the host
+    is_alone: bool = False  # a guest needs every core
 
 
 @dataclass(frozen=True)
@@ -198,6 +199,7 @@ def plan(source: Path, build: Build, options: argparse.Namespace) -> list[Run]:
             size | way | dict(word.split("=", 1) for word in group),
             float(header.get("time limit", usual_limit_s)),
             faults=fault,
+            is_alone=uses_guest,
         )
         for label, command in commands.items()
         for group in groups
@@ -264,7 +266,7 @@ def show(run: Run, result: Result, verbose: bool) -> None:
 
 
 def run_all(runs: list[Run], build: Build, options: argparse.Namespace) -> Counter[str]:
-    """Those on the host first, and then those in the guest, one at a time in one boot."""
+    """Those on the host first, and then those that use a guest, one at a time."""
     instrumented = build.is_instrumented()
     variables = {
         **SANITIZER_OPTIONS,
@@ -296,7 +298,7 @@ def run_all(runs: list[Run], build: Build, options: argparse.Namespace) -> Count
         show(run, result, options.verbose)
         verdicts[result.verdict] += 1
 
-    on_host = [run for run in runs if run.faults is None]
+    on_host = [run for run in runs if not run.is_alone]
     with ThreadPoolExecutor(max(options.jobs, 1)) as pool:
         for run, result in zip(on_host, pool.map(attempt, on_host), strict=True):
             report(run, result)
@@ -305,7 +307,7 @@ def run_all(runs: list[Run], build: Build, options: argparse.Namespace) -> Count
         contextlib.closing(Guest(Path(folder))) as guest,
     ):
         for run in runs:
-            if run.faults is not None:
+            if run.is_alone:
                 report(run, attempt(run))
     return verdicts
 
