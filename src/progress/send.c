@@ -52,8 +52,7 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
 {
     struct weft_request *request = weft_request_new(self, WEFT_ROLE_SEND, key, buffer);
     weft_request_assign(request, routine);
-    /* The thread that happens to run a routine may leave at any time. */
-    if (buffer->bytes > outlet->largest_payload && !routine && weft_habit_attends(&self->habit))
+    if (buffer->bytes > outlet->largest_payload && weft_habit_attends(&self->habit))
         kind |= WEFT_ATTENDED;
     request->task.kind = (uint8_t)kind;
     request->stamp = stamp;
