@@ -140,7 +140,7 @@ void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduc
     if (weft_may_reduce_by_nodes(schedule))
         weft_emit_allreduce_by_nodes(schedule, reduction);
     else if (schedule->size > 2 &&
-        weft_schedule_prefers_one_round(schedule, weft_reduction_bytes(reduction)))
+             weft_schedule_prefers_one_round(schedule, weft_reduction_bytes(reduction)))
         reduce_in_one_round(schedule, reduction);
     else if (!weft_slices_pay(schedule, reduction))
         reduce_among_leaves(schedule, *reduction);

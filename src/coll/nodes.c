@@ -61,8 +61,8 @@ static void share_out(struct weft_schedule *schedule, const struct weft_reductio
         weft_blocks_split(reduction->input, reduction->count, datatype, schedule->size);
     struct weft_blocks output = input;
     output.base = reduction->output;
-    struct weft_reduction own = weft_reduction_part(
-        reduction, weft_block_start(&output, schedule->rank), output.count);
+    struct weft_reduction own =
+        weft_reduction_part(reduction, weft_block_start(&output, schedule->rank), output.count);
     own.input = own.output;
 
     struct weft_slices slices = weft_slices_prepare(schedule, reduction, input.count);

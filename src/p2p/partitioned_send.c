@@ -175,6 +175,7 @@ int weft_partitions_ready(MPI_Request handle, int low, int high)
         return weft_error_in(self->comm->id, MPI_ERR_REQUEST, "request %p has not been started",
                              (void *)handle);
     uint64_t context_id = self->comm->id;
+    unsigned lane = self->routine.lane;
     bool is_worth_a_message =
         (size_t)(high - low + 1) * self->partition_bytes >= BYTES_WORTH_A_MESSAGE;
     for (int count; low <= high; low += count) {
@@ -186,5 +187,8 @@ int weft_partitions_ready(MPI_Request handle, int low, int high)
             return weft_error_in(context_id, MPI_ERR_ARG, "partition %d is ready already",
                                  low - first + __builtin_ctzll(twice));
     }
+    /* What the peer sends meanwhile is cheapest now, and would otherwise bring the helper. */
+    if (is_worth_a_message)
+        weft_routines_poll(lane);
     return MPI_SUCCESS;
 }

@@ -103,7 +103,8 @@ void weft_reminder_clear(struct weft_reminder *reminder)
 void weft_reminders_run(unsigned lane)
 {
     for (struct weft_link *link; (link = weft_lanes[lane].reminders);) {
-        struct weft_routine *routine = &weft_container_of(link, struct weft_reminder, link)->routine;
+        struct weft_routine *routine =
+            &weft_container_of(link, struct weft_reminder, link)->routine;
         routine->resume(routine, NULL);
     }
 }

@@ -48,7 +48,8 @@ void weft_bundle_perform(struct weft_buffer accesses, char *answer, char *base,
     for (size_t done = 0; done < accesses.bytes;) {
         struct entry *entry = weft_displace(accesses.base, (ptrdiff_t)done);
         struct weft_rma access = weft_action_access(entry->action);
-        access.target = (struct weft_buffer){weft_displace(base, entry->offset), entry->bytes, NULL};
+        access.target =
+            (struct weft_buffer){weft_displace(base, entry->offset), entry->bytes, NULL};
         access.outgoing = (struct weft_buffer){entry + 1, entry->outgoing_bytes, NULL};
         if (access.fetches) {
             access.incoming = (struct weft_buffer){answer, entry->bytes, NULL};

@@ -112,7 +112,8 @@ static void count_queued(struct weft_origin *origin, size_t change)
 
 static void review(struct weft_origin *origin, struct channel *channel)
 {
-    bool is_active = channel->queue || channel->gathering || channel->is_unconfirmed || channel->fault.kind;
+    bool is_active =
+        channel->queue || channel->gathering || channel->is_unconfirmed || channel->fault.kind;
     if (is_active != channel->is_active)
         (is_active ? weft_chain_append : weft_chain_remove)(&origin->active, &channel->link);
     channel->is_active = is_active;

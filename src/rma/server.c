@@ -150,10 +150,11 @@ static void synchronize(struct job *job, struct client *client)
     struct weft_server *server = job->server;
     unsigned kind = job->command.action.kind;
     if (kind != WEFT_COMMAND_LOCK) {
-        server->may_unpark |= kind == WEFT_COMMAND_RETRY_LOCKS ||
-                              (kind == WEFT_COMMAND_UNLOCK &&
-                               weft_locks_give_back(own_part(server)->locks,
-                                                    job->command.action.flags & WEFT_COMMAND_EXCLUSIVE));
+        server->may_unpark |=
+            kind == WEFT_COMMAND_RETRY_LOCKS ||
+            (kind == WEFT_COMMAND_UNLOCK &&
+             weft_locks_give_back(own_part(server)->locks,
+                                  job->command.action.flags & WEFT_COMMAND_EXCLUSIVE));
         give_verdict(job, client, false);
     } else if (!try_lock(job, client, false)) {
         job->is_busy = true;

@@ -108,7 +108,11 @@ def runs_of(source):
     ranks = max(count for count in counts if count <= max(MOST_RANKS, counts[0]))
     variants = ["", *filter(None, map(str.strip, header.get("also with", "").split(";")))]
     # Off x86-64 stamps always come from the counter, and qemu has no process_vm_readv.
-    left_out = ["WEFT_CLOCK", "WEFT_SINGLE_COPY", *([] if FULL else ["TEST_STORED", "WEFT_CHECKSUM"])]
+    left_out = [
+        "WEFT_CLOCK",
+        "WEFT_SINGLE_COPY",
+        *([] if FULL else ["TEST_STORED", "WEFT_CHECKSUM"]),
+    ]
     return [
         (name_of(source), ranks, variant)
         for variant in variants

@@ -1,5 +1,6 @@
 /* ranks: 3 */
-/* Runs of small accesses, which travel together: every size, more than fit, and mixed with others. */
+/* Runs of small accesses, which travel together: every size, more than fit, and mixed with others.
+ */
 #include "window.h"
 
 enum { LARGEST = 300, ACCESSES = 700, SPACING = 304, BYTES = ACCESSES * SPACING, TAG = 1 };
