@@ -12,11 +12,17 @@ static bool join_row(struct weft_schedule *schedule, int place)
     return true;
 }
 
+static void leave_levels(struct weft_schedule *schedule)
+{
+    weft_schedule_fence(schedule);
+    weft_schedule_keep_all(schedule);
+}
+
 static void spread_on_node(struct weft_schedule *schedule, struct weft_buffer buffer, int place)
 {
     weft_schedule_keep_node(schedule);
     weft_emit_bcast(schedule, buffer, place);
-    weft_schedule_keep_all(schedule);
+    leave_levels(schedule);
 }
 
 void weft_emit_barrier_by_nodes(struct weft_schedule *schedule)
@@ -72,7 +78,7 @@ static void share_out(struct weft_schedule *schedule, const struct weft_reductio
     weft_emit_allreduce(schedule, &own);
     weft_schedule_keep_node(schedule);
     weft_emit_allgather(schedule, NULL, &output);
-    weft_schedule_keep_all(schedule);
+    leave_levels(schedule);
 }
 
 void weft_emit_allreduce_by_nodes(struct weft_schedule *schedule,

@@ -1,6 +1,6 @@
 /* Collectives in two levels, for a schedule with a `node_size`: within each node, and between
  * nodes. Data crosses the network once for each node, not once for each rank. Each level is one of
- * the usual algorithms, on a part of the ranks. */
+ * the usual algorithms, on a part of the ranks. They leave nothing under way. */
 #pragma once
 
 #include "coll/algorithms.h"

@@ -54,17 +54,25 @@ WEFT_INLINE bool has_fetches(struct weft_lane *lane)
     return !weft_stack_seems_empty(&lane->receive.fetches);
 }
 
+WEFT_INLINE bool has_reminders(struct weft_lane *lane)
+{
+    return atomic_load_explicit(&lane->has_reminders, memory_order_relaxed);
+}
+
 WEFT_INLINE bool has_routines_due(struct weft_lane *lane)
 {
-    return !weft_stack_seems_empty(&lane->routines.inbox) ||
-           atomic_load_explicit(&lane->has_reminders, memory_order_relaxed);
+    return !weft_stack_seems_empty(&lane->routines.inbox) || has_reminders(lane);
 }
 
 static WEFT_NOINLINE bool serve_routines(struct weft_endpoint *self, unsigned number)
 {
     struct weft_guard *guard = &weft_lanes[number].routines;
-    if (!weft_guard_acquire(self, guard))
+    if (!weft_guard_acquire(self, guard)) {
+        /* Whoever is inside will see to the inbox, but not to these. */
+        if (has_reminders(&weft_lanes[number]))
+            weft_pager_call(weft_shared.doorway.pager, false);
         return false;
+    }
     beat(self, number);
     weft_reminders_run(number);
     weft_guard_release(self, guard);

@@ -51,11 +51,9 @@ void weft_bundle_perform(struct weft_buffer accesses, char *answer, char *base,
         access.target =
             (struct weft_buffer){weft_displace(base, entry->offset), entry->bytes, NULL};
         access.outgoing = (struct weft_buffer){entry + 1, entry->outgoing_bytes, NULL};
-        if (access.fetches) {
-            access.incoming = (struct weft_buffer){answer, entry->bytes, NULL};
-            answer += entry->bytes;
-        }
+        access.incoming = (struct weft_buffer){answer, access.fetches ? entry->bytes : 0, NULL};
         weft_rma_perform(&access, locks);
+        answer = weft_displace(answer, (ptrdiff_t)access.incoming.bytes);
         done += span_of(entry->outgoing_bytes);
     }
 }

@@ -27,10 +27,16 @@ def test_results():
 
 def test_data_crosses_once_for_each_node():
     once = program("tests/coll/programs/once.c")
-    for name, writers in ("bcast", [1]), ("allgather", [0, 4]):
+    for name, writers in ("bcast", [7]), ("allgather", [0, 4]):
         outcome = mpiexec("-n", 8, once, name, WEFT_NODE_SIZE="4", WEFT_VERBOSE="1", **NETWORK)
         writes = [rank["writes"] for rank in outcome.counts]
         assert writes == [rank in writers for rank in range(8)], outcome
+
+
+def test_a_long_allreduce_in_one_level_leaves_room_for_its_sends():
+    # This provider's packets are short, so no slice is sent at once.
+    settings = {"WEFT_TRANSPORTS": "ofi", "FI_PROVIDER": "shm", "WEFT_NODE_SIZE": "7"}
+    mpiexec("-n", 14, program("tests/coll/programs/once.c"), "allreduce", **settings).succeeds()
 
 
 skip_without("ofi")
