@@ -23,15 +23,15 @@ __attribute__((noinline)) void measured_receives(void)
 int main(void)
 {
     int rank;
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Barrier(MPI_COMM_WORLD);
     for (int batch = 0; batch < BATCHES; batch++) {
         if (rank == 0) {
-            MPI_Recv(NULL, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(nullptr, 0, MPI_BYTE, 1, 1, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
             measured_sends();
         } else if (rank == 1) {
-            MPI_Send(NULL, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
+            MPI_Send(nullptr, 0, MPI_BYTE, 0, 1, MPI_COMM_WORLD);
             usleep(ARRIVAL_MICROSECONDS);
             measured_receives();
         }

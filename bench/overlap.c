@@ -11,7 +11,6 @@
 #endif
 #include <mpi.h>
 #include <sched.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -121,7 +120,7 @@ int main(int argc, char **argv)
     int late = strcmp(argv[1], "receiver") == 0 ? SENDER : RECEIVER;
     require(busy == SENDER || late == SENDER || strcmp(argv[1], "late-receiver") == 0,
             "unknown case");
-    long bytes = strtol(argv[2], NULL, 10);
+    long bytes = strtol(argv[2], nullptr, 10);
     require(bytes >= 8 && bytes <= 1 << 30, "BYTES must be from 8 to 2^30");
     words = (int)(bytes / 8);
     buffer = calloc((size_t)words, sizeof *buffer);

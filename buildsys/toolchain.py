@@ -7,7 +7,14 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 
-LANGUAGE = ["-std=c11", "-D_GNU_SOURCE", "-pthread", "-g", "-Wall", "-Wextra"]
+LANGUAGE = ["-std=c23", "-D_GNU_SOURCE", "-pthread", "-g", "-Wall", "-Wextra"]
+
+# Compiles where the compiler is recent enough.
+COMPILER_PROBE = """
+#if defined __clang__ ? __clang_major__ < 22 : __GNUC__ < 16
+#error
+#endif
+"""
 
 CODE_GENERATION = [
     "-fPIC",
@@ -131,6 +138,11 @@ def find(options: argparse.Namespace) -> Toolchain:
     target = output_of([*cc, "-dumpmachine"])
     if not version or not target:
         raise MissingError(f"cannot run the C compiler '{options.cc}'; name gcc or clang with --cc")
+    if not compiles(cc, COMPILER_PROBE):
+        raise MissingError(
+            f"'{options.cc}' is {version.splitlines()[0]}, but Weft needs GCC 16 or clang 22, "
+            "or later; name one with --cc or $CC"
+        )
     target = target.strip()
     pkg_config = options.pkg_config or shutil.which(f"{target}-pkg-config") or "pkg-config"
     if not shutil.which(pkg_config):

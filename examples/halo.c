@@ -11,7 +11,6 @@
 #include <math.h>
 #include <mpi.h>
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -116,7 +115,7 @@ static void *solve(void *argument)
     for (int y = 1; y <= SIDE; y++)
         for (int x = 1; x <= SIDE; x++)
             tile->error += fabs(tile->fields[steps % 2][y][x] - factor * wave(tile, y, x));
-    return NULL;
+    return nullptr;
 }
 
 static void require(bool holds, const char *complaint)
@@ -134,14 +133,15 @@ static double solve_on_threads(void)
     pthread_t workers[MAX_THREADS];
     int count = threads;
     struct tile *tiles = calloc((size_t)count, sizeof *tiles);
-    require(tiles != NULL, "out of memory");
+    require(tiles != nullptr, "out of memory");
     for (int i = 0; i < count; i++) {
         tiles[i].column = i;
-        require(pthread_create(&workers[i], NULL, solve, &tiles[i]) == 0, "cannot start a thread");
+        require(pthread_create(&workers[i], nullptr, solve, &tiles[i]) == 0,
+                "cannot start a thread");
     }
     double error = 0;
     for (int i = 0; i < count; i++) {
-        pthread_join(workers[i], NULL);
+        pthread_join(workers[i], nullptr);
         error += tiles[i].error;
     }
     free(tiles);

@@ -38,14 +38,15 @@ def plan(files: list[str], fix: bool) -> dict[str, list[Command]]:
     python = [name for name in files if name.endswith(".py")]
     typed = [name for name in python if not Path(name).match("tests/*/*.py")]
     shell = [name for name in files if name.endswith(".sh") or name in SHELL_SCRIPTS]
+    tidy = ["clang-tidy-22", "--quiet", "-p=."]
     return {
-        "clang-format": on("clang-format -i" if fix else "clang-format --dry-run --Werror", c),
+        "clang-format": on("clang-format-22 " + ("-i" if fix else "--dry-run --Werror"), c),
         "ruff check": on("ruff check --fix" if fix else "ruff check", python),
         "ruff format": on("ruff format" if fix else "ruff format --diff", python),
         "mypy": on("mypy", typed),
         "shellcheck": on("shellcheck", shell),
         "layers": on("scripts/layers.py", [name for name in c if name.startswith("src/")]),
-        "clang-tidy": [["clang-tidy", "--quiet", "-p=.", name] for name in c if name[-2:] == ".c"],
+        "clang-tidy": [[*tidy, name] for name in c if name[-2:] == ".c"],
     }
 
 

@@ -23,7 +23,7 @@ struct address {
     socklen_t length;
 };
 
-_Static_assert(sizeof(struct address) <= WEFT_ADDRESS_BYTES, "a card has room for it");
+static_assert(sizeof(struct address) <= WEFT_ADDRESS_BYTES, "a card has room for it");
 
 /* One end of a connection. */
 struct channel {
@@ -35,7 +35,7 @@ struct channel {
     size_t unsent_bytes;
     struct weft_receipt *receipt;
 
-    _Alignas(struct weft_packet) char packet[WEFT_PACKET_BYTES];
+    alignas(struct weft_packet) char packet[WEFT_PACKET_BYTES];
 };
 
 static struct {
@@ -73,7 +73,7 @@ static void watch(int socket, uint32_t events, struct channel *channel)
 
 static void unwatch(const struct channel *channel)
 {
-    epoll_ctl(sockets.events, EPOLL_CTL_DEL, channel->socket, NULL);
+    epoll_ctl(sockets.events, EPOLL_CTL_DEL, channel->socket, nullptr);
 }
 
 static void lose(const struct channel *channel, const char *why)
@@ -120,7 +120,7 @@ static bool start(struct weft_network *network, struct weft_opening *opening)
         return false;
     sockets.network = network;
     sockets.events = epoll_create1(EPOLL_CLOEXEC);
-    watch(sockets.listener, EPOLLIN, NULL);
+    watch(sockets.listener, EPOLLIN, nullptr);
     weft_port_equip(&network->ports[WEFT_BASE_PORT], &sockets);
 
     struct weft_card *card = &opening->card;
@@ -185,7 +185,7 @@ static void transmit(struct channel *channel)
 static void *reserve(struct weft_route *route)
 {
     struct channel *channel = route->connection;
-    return channel->unsent_bytes ? NULL : channel->packet;
+    return channel->unsent_bytes ? nullptr : channel->packet;
 }
 
 static void send_packet(struct weft_route *route, size_t bytes, bool urgent,
@@ -199,9 +199,8 @@ static void send_packet(struct weft_route *route, size_t bytes, bool urgent,
 }
 
 /* Nothing is held back for it. */
-static void flush(struct weft_route *route)
+static void flush(struct weft_route *)
 {
-    (void)route;
 }
 
 static bool settle(struct weft_route *route)
@@ -243,8 +242,8 @@ static bool is_same_user(int socket)
 static int accept_callers(struct weft_port *port)
 {
     int count = 0;
-    for (int socket;
-         (socket = accept4(sockets.listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
+    for (int socket; (socket = accept4(sockets.listener, nullptr, nullptr,
+                                       SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;) {
         if (!is_same_user(socket)) {
             close(socket);
             continue;

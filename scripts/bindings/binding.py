@@ -76,7 +76,7 @@ class Binding:
             kind = rules.OBJECT_KINDS[given.type]
             argument.received = Parameter(f"struct weft_{kind} *", wanted.name)
             argument.passed = f"{name}_object"
-            argument.variables.append(f"struct weft_{kind} *{argument.passed} = NULL;")
+            argument.variables.append(f"struct weft_{kind} *{argument.passed} = nullptr;")
             check = kind if rule == "handle" else f"{rule}_{kind}"
             argument.checks.append(demand(check, label, name, f"&{argument.passed}"))
         elif rule in rules.RANK_RULES:
@@ -101,7 +101,7 @@ class Binding:
         if widens or rule in rules.HANDLE_RULES:
             element = "const MPI_Count" if widens else "struct weft_datatype *const"
             argument.passed = f"{name}_copy"
-            argument.variables.append(f"{element} *{name}_copy = NULL;")
+            argument.variables.append(f"{element} *{name}_copy = nullptr;")
             argument.variables.append(f"WEFT_SCRATCH({name}_scratch);")
             source = f"{name}, {self.length(given)}, &{name}_scratch"
             if widens:
@@ -166,7 +166,7 @@ class Binding:
 
         passed = [argument.passed for argument in arguments.values()][: len(self.model.parameters)]
         if "collective" in self.row.flags:
-            request = "request" if self.function.find("request") else "NULL"
+            request = "request" if self.function.find("request") else "nullptr"
             is_persistent = str(bool(self.function.find("info"))).lower()
             passed.append(f"(struct weft_form){{{request}, {is_persistent}}}")
         if "large_flag" in self.row.flags:

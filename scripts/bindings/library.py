@@ -18,7 +18,6 @@ PROTOTYPES_OPENING = f"""\
 #include "p2p/form.h"
 
 #include <mpi.h>
-#include <stdbool.h>
 
 struct weft_comm;
 struct weft_datatype;

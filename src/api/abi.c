@@ -77,9 +77,8 @@ int weft_api_abi_get_fortran_info(MPI_Info *info)
     return MPI_SUCCESS;
 }
 
-int weft_api_abi_set_fortran_info(struct weft_info *info)
+int weft_api_abi_set_fortran_info(struct weft_info *)
 {
-    (void)info;
     return weft_error(MPI_ERR_ABI, "Fortran's types are already set; see MPI_Abi_get_fortran_info");
 }
 
@@ -95,11 +94,8 @@ int weft_api_abi_get_fortran_booleans(int logical_size, void *logical_true, void
     return MPI_SUCCESS;
 }
 
-int weft_api_abi_set_fortran_booleans(int logical_size, void *logical_true, void *logical_false)
+int weft_api_abi_set_fortran_booleans(int, void *, void *)
 {
-    (void)logical_size;
-    (void)logical_true;
-    (void)logical_false;
     return weft_error(MPI_ERR_ABI, "Fortran's true and false are already set, to 1 and 0");
 }
 

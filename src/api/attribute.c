@@ -8,7 +8,7 @@
 
 #include <limits.h>
 
-/* Where the value of a predefined attribute lies, or NULL if `keyval` is not one. Every
+/* Where the value of a predefined attribute lies, or null if `keyval` is not one. Every
  * communicator has them. */
 static const int *find_predefined(int keyval)
 {
@@ -29,7 +29,7 @@ static const int *find_predefined(int keyval)
     case MPI_UNIVERSE_SIZE:
         return &weft_job.size;
     default:
-        return NULL;
+        return nullptr;
     }
 }
 

@@ -4,14 +4,15 @@
 #include "api/check.h"
 #include "coll/blocks.h"
 
+#include <stdckdint.h>
+
 /* The binding has checked one block. */
 static inline int weft_check_regular(const char *name, MPI_Count count,
                                      const struct weft_datatype *datatype, int ranks)
 {
     MPI_Count total, bytes;
-    if (__builtin_mul_overflow(count, ranks, &total) ||
-        __builtin_mul_overflow(total, datatype->size, &bytes) ||
-        __builtin_mul_overflow(total, datatype->extent, &bytes))
+    if (ckd_mul(&total, count, ranks) || ckd_mul(&bytes, total, datatype->size) ||
+        ckd_mul(&bytes, total, datatype->extent))
         return weft_error(MPI_ERR_COUNT,
                           "the size of %s overflows with %d blocks of %" PRId64 " items", name,
                           ranks, count);

@@ -13,6 +13,7 @@
 #include "rma/window.h"
 
 #include <inttypes.h>
+#include <stdckdint.h>
 
 /* These record the cause of a failed check. */
 WEFT_COLD void weft_explain_phase(void);
@@ -52,7 +53,7 @@ WEFT_DEFINE_HANDLE_CHECK(win, MPI_Win, MPI_WIN_NULL, MPI_ERR_WIN)
 WEFT_INLINE int weft_check_optional_info(const char *name, MPI_Info handle,
                                          struct weft_info **object)
 {
-    *object = NULL;
+    *object = nullptr;
     return handle == MPI_INFO_NULL ? MPI_SUCCESS : weft_check_info(name, handle, object);
 }
 
@@ -180,12 +181,12 @@ WEFT_INLINE int weft_check_buffer(const char *name, const void *buffer, MPI_Coun
                                   const struct weft_datatype *datatype)
 {
     MPI_Count bytes;
-    if (weft_unlikely(__builtin_mul_overflow(count, datatype->size, &bytes)))
+    if (weft_unlikely(ckd_mul(&bytes, count, datatype->size)))
         return weft_error(MPI_ERR_COUNT, "the size of %s overflows with %" PRId64 " items", name,
                           count);
     if (weft_likely((uintptr_t)buffer > (uintptr_t)MPI_IN_PLACE))
         return MPI_SUCCESS;
-    /* NULL is also MPI_BOTTOM, for a datatype of absolute addresses. */
+    /* null is also MPI_BOTTOM, for a datatype of absolute addresses. */
     if (!buffer && bytes > 0 && datatype->true_lb == 0)
         return weft_error(MPI_ERR_BUFFER, "%s is NULL, with a count of %" PRId64, name, count);
     return weft_check_not_in_place(name, buffer);

@@ -140,7 +140,7 @@ static int alltoall(struct weft_blocks outgoing, struct weft_blocks incoming,
         return code;
     struct weft_schedule storage, *schedule = weft_form_begin(form, comm, &storage);
     (comm->remote ? weft_emit_inter_alltoall
-                  : weft_emit_alltoall)(schedule, in_place ? NULL : &outgoing, &incoming);
+                  : weft_emit_alltoall)(schedule, in_place ? nullptr : &outgoing, &incoming);
     return weft_form_end(form, schedule);
 }
 

@@ -41,7 +41,7 @@ int weft_api_comm_compare(struct weft_comm *comm1, struct weft_comm *comm2, int 
 
 int weft_api_comm_test_inter(struct weft_comm *comm, int *flag)
 {
-    *flag = comm->remote != NULL;
+    *flag = comm->remote != nullptr;
     return MPI_SUCCESS;
 }
 
@@ -102,7 +102,7 @@ int weft_api_comm_dup_with_info(struct weft_comm *comm, struct weft_info *info, 
 
 int weft_api_comm_dup(struct weft_comm *comm, MPI_Comm *newcomm)
 {
-    return weft_api_comm_dup_with_info(comm, NULL, newcomm);
+    return weft_api_comm_dup_with_info(comm, nullptr, newcomm);
 }
 
 /* In the plan's scratch memory. */
@@ -138,7 +138,7 @@ int weft_api_comm_idup_with_info(struct weft_comm *comm, struct weft_info *info,
 
 int weft_api_comm_idup(struct weft_comm *comm, MPI_Comm *newcomm, MPI_Request *request)
 {
-    return weft_api_comm_idup_with_info(comm, NULL, newcomm, request);
+    return weft_api_comm_idup_with_info(comm, nullptr, newcomm, request);
 }
 
 static int check_subgroup(const struct weft_group *group, const struct weft_comm *comm)
@@ -152,7 +152,7 @@ static int check_subgroup(const struct weft_group *group, const struct weft_comm
 
 int weft_api_comm_create(struct weft_comm *comm, struct weft_group *group, MPI_Comm *newcomm)
 {
-    struct weft_comm *made = NULL;
+    struct weft_comm *made = nullptr;
     int code = check_subgroup(group, comm);
     if (!code && comm->remote)
         code = weft_comm_split(comm, group->rank == MPI_UNDEFINED ? MPI_UNDEFINED : 0, group->rank,
@@ -167,7 +167,7 @@ int weft_api_comm_create_group(struct weft_comm *comm, struct weft_group *group,
                                MPI_Comm *newcomm)
 {
     int code = check_subgroup(group, comm);
-    struct weft_comm *made = NULL;
+    struct weft_comm *made = nullptr;
     if (!code && group->rank != MPI_UNDEFINED)
         code = weft_comm_derive_among(comm, group, tag, &made);
     *newcomm = weft_comm_handle(made);
@@ -220,7 +220,7 @@ static int check_bridge(MPI_Comm peer_comm, struct weft_bridge *bridge)
         code = weft_check_rank("remote_leader", bridge->leader, comm->peers);
     if (!code)
         code = weft_check_tag("tag", bridge->tag);
-    bridge->comm = code ? NULL : comm;
+    bridge->comm = code ? nullptr : comm;
     return code;
 }
 

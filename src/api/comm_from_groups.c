@@ -38,7 +38,7 @@ int weft_api_comm_create_from_group(struct weft_group *group, const char *string
                                     struct weft_info *info, struct weft_errhandler *errhandler,
                                     MPI_Comm *newcomm)
 {
-    struct weft_comm *made = NULL;
+    struct weft_comm *made = nullptr;
     int tag, code;
     if (!(code = check_string_tag(stringtag, &tag)) && !(code = check_member("group", group)) &&
         group->size > 0)

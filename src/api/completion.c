@@ -43,7 +43,7 @@ WEFT_INLINE int conclude(struct batch batch, int index, MPI_Status *status)
 /* Some of a batch's requests, each with its status. */
 struct selection {
     int count;
-    const int *indices; /* NULL selects the first `count` */
+    const int *indices; /* null selects the first `count` */
     MPI_Status *statuses;
 };
 
@@ -126,7 +126,7 @@ WEFT_INLINE enum finding examine(struct batch batch, int index, struct polled *p
 WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *status)
 {
     weft_holds_release_own();
-    struct polled polled = {0};
+    struct polled polled = {};
     bool any_pending = false;
     for (int i = 0; i < batch.count; i++) {
         enum finding finding = examine(batch, i, &polled);
@@ -149,7 +149,7 @@ WEFT_INLINE int test_any(struct batch batch, int *index, int *flag, MPI_Status *
 WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
 {
     weft_holds_release_own();
-    struct polled polled = {0};
+    struct polled polled = {};
     *flag = false;
     for (int i = 0; i < batch.count; i++) {
         enum finding finding = examine(batch, i, &polled);
@@ -159,13 +159,13 @@ WEFT_INLINE int test_all(struct batch batch, int *flag, MPI_Status statuses[])
             return MPI_SUCCESS;
     }
     *flag = true;
-    return conclude_many(batch, (struct selection){batch.count, NULL, statuses});
+    return conclude_many(batch, (struct selection){batch.count, nullptr, statuses});
 }
 
 WEFT_INLINE int test_some(struct batch batch, int *outcount, int indices[], MPI_Status statuses[])
 {
     weft_holds_release_own();
-    struct polled polled = {0};
+    struct polled polled = {};
     bool any_active = false;
     int complete = 0;
     for (int i = 0; i < batch.count; i++) {
@@ -245,8 +245,8 @@ int weft_api_waitall(int count, MPI_Request array_of_requests[], MPI_Status *arr
     weft_holds_release_own();
     struct batch batch = to_finish(count, array_of_requests);
     if (array_of_statuses == MPI_STATUSES_IGNORE) /* the usual case gets a loop of its own */
-        return conclude_many(batch, (struct selection){count, NULL, MPI_STATUSES_IGNORE});
-    return conclude_many(batch, (struct selection){count, NULL, array_of_statuses});
+        return conclude_many(batch, (struct selection){count, nullptr, MPI_STATUSES_IGNORE});
+    return conclude_many(batch, (struct selection){count, nullptr, array_of_statuses});
 }
 
 int weft_api_waitany(int count, MPI_Request array_of_requests[], int *indx, MPI_Status *status)

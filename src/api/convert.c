@@ -9,7 +9,7 @@ static void *reserve(struct weft_scratch *scratch, MPI_Count length, size_t size
 {
     if ((size_t)length <= sizeof scratch->small / size)
         return &scratch->small;
-    scratch->allocated = weft_reallocate(NULL, (size_t)length, size);
+    scratch->allocated = weft_reallocate(nullptr, (size_t)length, size);
     return scratch->allocated;
 }
 

@@ -3,13 +3,10 @@
 
 #include <limits.h>
 #include <mpi.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
-_Static_assert(_Generic((MPI_Aint)0, MPI_Count
-                        : true, default
-                        : false),
-               "arrays of MPI_Aint are passed as arrays of MPI_Count");
+static_assert(_Generic((MPI_Aint)0, MPI_Count: true, default: false),
+              "arrays of MPI_Aint are passed as arrays of MPI_Count");
 
 struct weft_datatype;
 
@@ -30,7 +27,7 @@ static inline void weft_scratch_free(struct weft_scratch *scratch)
 
 #define WEFT_SCRATCH(name)                                                                         \
     struct weft_scratch name __attribute__((cleanup(weft_scratch_free)));                          \
-    (name).allocated = NULL
+    (name).allocated = nullptr
 
 const MPI_Count *weft_widen(const int *values, MPI_Count length, struct weft_scratch *scratch);
 

@@ -41,7 +41,7 @@ static void select_from_row(struct weft_typemap *map, MPI_Count size, struct sel
     weft_typemap_repeat(map, chosen.length, extent);
     weft_typemap_repeat(map, chosen.blocks, (weft_wide)chosen.period * extent);
 
-    struct weft_typemap_list list = {0};
+    struct weft_typemap_list list = {};
     weft_typemap_list_append(&list, map, (weft_wide)chosen.start * extent);
     if (chosen.rest > 0)
         weft_typemap_list_append(

@@ -68,9 +68,9 @@ static int create_blocks(int combiner, enum spacing spacing, MPI_Count count,
     bool one_length =
         combiner == MPI_COMBINER_INDEXED_BLOCK || combiner == MPI_COMBINER_HINDEXED_BLOCK;
 
-    struct weft_typemap_list list = {0};
-    struct weft_typemap block = {0};
-    const struct weft_datatype *block_type = NULL;
+    struct weft_typemap_list list = {};
+    struct weft_typemap block = {};
+    const struct weft_datatype *block_type = nullptr;
     MPI_Count block_length = 0;
     for (MPI_Count i = 0; i < count; i++) {
         const struct weft_datatype *type = types[one_type ? 0 : i];

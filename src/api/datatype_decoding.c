@@ -96,6 +96,6 @@ int weft_api_type_get_contents(struct weft_datatype *datatype, int max_integers,
     if (error)
         return error;
     return weft_api_type_get_contents_c(datatype, max_integers, max_addresses, 0, max_datatypes,
-                                        array_of_integers, array_of_addresses, NULL,
+                                        array_of_integers, array_of_addresses, nullptr,
                                         array_of_datatypes);
 }

@@ -93,9 +93,8 @@ int weft_api_get_library_version(char *version, int *resultlen)
 }
 
 /* Only a profiler, which replaces it, has a use for this call. */
-int weft_api_pcontrol(const int level)
+int weft_api_pcontrol(const int)
 {
-    (void)level;
     return MPI_SUCCESS;
 }
 

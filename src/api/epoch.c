@@ -37,7 +37,7 @@ int weft_api_win_complete(struct weft_win *win)
 
 int weft_api_win_wait(struct weft_win *win)
 {
-    return weft_epoch_end_exposure(win, NULL);
+    return weft_epoch_end_exposure(win, nullptr);
 }
 
 int weft_api_win_test(struct weft_win *win, int *flag)

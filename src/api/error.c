@@ -56,7 +56,7 @@ int weft_api_remove_error_code(int errorcode)
 
 int weft_api_remove_error_string(int errorcode)
 {
-    return weft_error_set_text(errorcode, NULL);
+    return weft_error_set_text(errorcode, nullptr);
 }
 
 int weft_api_comm_create_errhandler(MPI_Comm_errhandler_function *comm_errhandler_fn,

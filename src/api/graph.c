@@ -43,10 +43,9 @@ static int check_graph(const struct weft_comm *comm, int nnodes, const int indx[
 }
 
 int weft_api_graph_create(struct weft_comm *comm_old, int nnodes, const int indx[],
-                          const int edges[], int reorder, MPI_Comm *comm_graph)
+                          const int edges[], int, MPI_Comm *comm_graph)
 {
-    (void)reorder;
-    struct weft_comm *made = NULL;
+    struct weft_comm *made = nullptr;
     int code = check_graph(comm_old, nnodes, indx, edges);
     if (!code)
         code = weft_comm_derive_first(comm_old, nnodes, &made);
@@ -130,19 +129,18 @@ static int derive_with(struct weft_comm *parent, struct weft_topology *topology,
 
 static struct weft_neighbors neighbors_of(int count, const int ranks[], const int *weights)
 {
-    /* Weights of no edges may be NULL, and still make the graph a weighted one. */
+    /* Weights of no edges may be null, and still make the graph a weighted one. */
     const int *given = weights ? weights : MPI_WEIGHTS_EMPTY;
     return (struct weft_neighbors){count, (int *)ranks,
-                                   given == MPI_UNWEIGHTED ? NULL : (int *)given};
+                                   given == MPI_UNWEIGHTED ? nullptr : (int *)given};
 }
 
 int weft_api_dist_graph_create_adjacent(struct weft_comm *comm_old, int indegree,
                                         const int sources[], const int *sourceweights,
                                         int outdegree, const int destinations[],
-                                        const int *destweights, struct weft_info *info, int reorder,
+                                        const int *destweights, struct weft_info *info, int,
                                         MPI_Comm *comm_dist_graph)
 {
-    (void)reorder;
     int code;
     if ((code = check_ranks("sources", sources, indegree, comm_old->size)) ||
         (code = check_ranks("destinations", destinations, outdegree, comm_old->size)) ||
@@ -158,9 +156,8 @@ int weft_api_dist_graph_create_adjacent(struct weft_comm *comm_old, int indegree
 
 int weft_api_dist_graph_create(struct weft_comm *comm_old, int n, const int sources[],
                                const int degrees[], const int destinations[], const int *weights,
-                               struct weft_info *info, int reorder, MPI_Comm *comm_dist_graph)
+                               struct weft_info *info, int, MPI_Comm *comm_dist_graph)
 {
-    (void)reorder;
     MPI_Count count = 0;
     for (int i = 0; i < n; count += degrees[i++])
         if (degrees[i] < 0)

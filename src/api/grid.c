@@ -4,6 +4,8 @@
 #include "api/check.h"
 #include "comm/create.h"
 
+#include <stdckdint.h>
+
 int weft_api_topo_test(struct weft_comm *comm, int *status)
 {
     *status = comm->topology ? comm->topology->kind : MPI_UNDEFINED;
@@ -28,7 +30,7 @@ int weft_api_dims_create(int nnodes, int ndims, int dims[])
     if (unset == 0 && rest > 1)
         return weft_error(MPI_ERR_DIMS, "dims make a grid of %d ranks, not %d", nnodes / rest,
                           nnodes);
-    int *factors = weft_topology_array(NULL, unset);
+    int *factors = weft_topology_array(nullptr, unset);
     weft_grid_factorize(rest, unset, factors);
     for (int i = 0, next = 0; i < ndims; i++)
         dims[i] = dims[i] > 0 ? dims[i] : factors[next++];
@@ -42,7 +44,7 @@ static int measure_grid(const struct weft_comm *comm, int ndims, const int dims[
     for (int i = 0; i < ndims; i++) {
         if (dims[i] <= 0)
             return weft_error(MPI_ERR_DIMS, "dims[%d] is %d", i, dims[i]);
-        if (__builtin_mul_overflow(*ranks, dims[i], ranks) || *ranks > comm->size)
+        if (ckd_mul(ranks, *ranks, dims[i]) || *ranks > comm->size)
             return weft_error(MPI_ERR_ARG, "the grid has more ranks than the communicator's %d",
                               comm->size);
     }
@@ -50,10 +52,9 @@ static int measure_grid(const struct weft_comm *comm, int ndims, const int dims[
 }
 
 int weft_api_cart_create(struct weft_comm *comm_old, int ndims, const int dims[],
-                         const int periods[], int reorder, MPI_Comm *comm_cart)
+                         const int periods[], int, MPI_Comm *comm_cart)
 {
-    (void)reorder;
-    struct weft_comm *made = NULL;
+    struct weft_comm *made = nullptr;
     int ranks, code = measure_grid(comm_old, ndims, dims, &ranks);
     if (!code)
         code = weft_comm_derive_first(comm_old, ranks, &made);
@@ -63,10 +64,9 @@ int weft_api_cart_create(struct weft_comm *comm_old, int ndims, const int dims[]
     return code;
 }
 
-int weft_api_cart_map(struct weft_comm *comm, int ndims, const int dims[], const int periods[],
+int weft_api_cart_map(struct weft_comm *comm, int ndims, const int dims[], const int[],
                       int *newrank)
 {
-    (void)periods;
     int ranks, code = measure_grid(comm, ndims, dims, &ranks);
     if (!code)
         *newrank = comm->rank < ranks ? comm->rank : MPI_UNDEFINED;
@@ -85,7 +85,7 @@ int weft_api_cart_sub(struct weft_comm *comm, const int remain_dims[], MPI_Comm 
     if (code)
         return code;
     const struct weft_topology *grid = comm->topology;
-    int *lengths = weft_topology_array(NULL, 3 * grid->dimensions);
+    int *lengths = weft_topology_array(nullptr, 3 * grid->dimensions);
     int *periods = lengths + grid->dimensions, *place = periods + grid->dimensions;
     weft_grid_coordinates(grid, comm->rank, place);
     int kept = 0, color = 0;

@@ -106,7 +106,7 @@ int weft_api_info_get(struct weft_info *info, const char *key, int valuelen, cha
 
 int weft_api_info_get_valuelen(struct weft_info *info, const char *key, int *valuelen, int *flag)
 {
-    return look_up(info, key, NULL, 0, valuelen, flag);
+    return look_up(info, key, nullptr, 0, valuelen, flag);
 }
 
 int weft_api_info_get_nkeys(struct weft_info *info, int *nkeys)

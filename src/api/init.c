@@ -35,7 +35,7 @@ int weft_api_init(int *argc, char ***argv)
     weft_job_join();
     weft_engine_start();
     weft_comms_start();
-    weft_environment_describe(&weft_info_environment, argc ? *argc : 0, argv ? *argv : NULL);
+    weft_environment_describe(&weft_info_environment, argc ? *argc : 0, argv ? *argv : nullptr);
     weft_info_set_number(&weft_info_environment, "maxprocs", weft_job.size);
     enter_phase(WEFT_RUNNING);
     return MPI_SUCCESS;

@@ -1,4 +1,4 @@
-/* Puts, gets, accumulates and atomics. A form with no request passes NULL for it. */
+/* Puts, gets, accumulates and atomics. A form with no request passes null for it. */
 #include "api/api.h"
 #include "api/check.h"
 #include "p2p/transfer.h"
@@ -40,8 +40,8 @@ WEFT_INLINE int perform(struct weft_win *win, struct weft_win_items items, struc
             return code;
         access.incoming.bytes = access.target.bytes;
     }
-    struct weft_request *signal = NULL;
-    code = weft_win_access(win, items.rank, &access, request ? &signal : NULL);
+    struct weft_request *signal = nullptr;
+    code = weft_win_access(win, items.rank, &access, request ? &signal : nullptr);
     if (request)
         *request = weft_send_handle(signal);
     /* A wait for a request that is over makes no progress, and a program may loop on those. */
@@ -71,7 +71,8 @@ int weft_api_put(const void *origin_addr, MPI_Count origin_count,
                  MPI_Count target_count, struct weft_datatype *target_datatype,
                  struct weft_win *win)
 {
-    return perform(win, TARGET_ITEMS, put_from(origin_addr, origin_count, origin_datatype), NULL);
+    return perform(win, TARGET_ITEMS, put_from(origin_addr, origin_count, origin_datatype),
+                   nullptr);
 }
 
 int weft_api_rput(const void *origin_addr, MPI_Count origin_count,
@@ -87,7 +88,8 @@ int weft_api_get(void *origin_addr, MPI_Count origin_count, struct weft_datatype
                  int target_rank, MPI_Aint target_disp, MPI_Count target_count,
                  struct weft_datatype *target_datatype, struct weft_win *win)
 {
-    return perform(win, TARGET_ITEMS, get_into(origin_addr, origin_count, origin_datatype), NULL);
+    return perform(win, TARGET_ITEMS, get_into(origin_addr, origin_count, origin_datatype),
+                   nullptr);
 }
 
 int weft_api_rget(void *origin_addr, MPI_Count origin_count, struct weft_datatype *origin_datatype,
@@ -116,7 +118,7 @@ static int check_op(const struct weft_op *op, const struct weft_datatype *type, 
 struct side {
     const void *base;
     MPI_Count count;
-    const struct weft_datatype *datatype; /* NULL if the call has no such buffer */
+    const struct weft_datatype *datatype; /* null if the call has no such buffer */
 };
 
 static int convert(const char *name, struct side side, const struct weft_datatype *target,
@@ -136,7 +138,7 @@ static int update(struct side origin, struct side result, struct weft_win_items 
                   const struct weft_op *op, struct weft_win *win, MPI_Request *request)
 {
     struct weft_rma access = {.kind = WEFT_RMA_UPDATE,
-                              .fetches = result.datatype != NULL,
+                              .fetches = result.datatype != nullptr,
                               .update = {op, weft_datatype_from_handle(items.datatype->basic)}};
     int code;
     if ((code = check_op(op, items.datatype, access.fetches)) ||
@@ -152,7 +154,7 @@ int weft_api_raccumulate(const void *origin_addr, MPI_Count origin_count,
                          struct weft_datatype *target_datatype, struct weft_op *op,
                          struct weft_win *win, MPI_Request *request)
 {
-    return update((struct side){origin_addr, origin_count, origin_datatype}, (struct side){0},
+    return update((struct side){origin_addr, origin_count, origin_datatype}, (struct side){},
                   TARGET_ITEMS, op, win, request);
 }
 
@@ -163,7 +165,7 @@ int weft_api_accumulate(const void *origin_addr, MPI_Count origin_count,
                         struct weft_win *win)
 {
     return weft_api_raccumulate(origin_addr, origin_count, origin_datatype, target_rank,
-                                target_disp, target_count, target_datatype, op, win, NULL);
+                                target_disp, target_count, target_datatype, op, win, nullptr);
 }
 
 /* With MPI_NO_OP, the origin's three arguments may be anything. */
@@ -174,7 +176,7 @@ int weft_api_rget_accumulate(const void *origin_addr, MPI_Count origin_count,
                              struct weft_datatype *target_datatype, struct weft_op *op,
                              struct weft_win *win, MPI_Request *request)
 {
-    struct weft_datatype *type = NULL;
+    struct weft_datatype *type = nullptr;
     int code;
     if (op->handle != MPI_NO_OP &&
         ((code = weft_check_count("origin_count", origin_count)) ||
@@ -195,7 +197,7 @@ int weft_api_get_accumulate(const void *origin_addr, MPI_Count origin_count,
 {
     return weft_api_rget_accumulate(origin_addr, origin_count, origin_datatype, result_addr,
                                     result_count, result_datatype, target_rank, target_disp,
-                                    target_count, target_datatype, op, win, NULL);
+                                    target_count, target_datatype, op, win, nullptr);
 }
 
 int weft_api_fetch_and_op(const void *origin_addr, void *result_addr,
@@ -215,7 +217,7 @@ int weft_api_fetch_and_op(const void *origin_addr, void *result_addr,
                               .incoming = weft_datatype_buffer(datatype, result_addr, 1),
                               .update = {op, datatype}};
     return perform(win, (struct weft_win_items){target_rank, target_disp, 1, datatype}, access,
-                   NULL);
+                   nullptr);
 }
 
 int weft_api_compare_and_swap(const void *origin_addr, const void *compare_addr, void *result_addr,
@@ -230,9 +232,9 @@ int weft_api_compare_and_swap(const void *origin_addr, const void *compare_addr,
     weft_copy_bytes(operand + bytes, compare_addr, bytes);
     struct weft_rma access = {.kind = WEFT_RMA_UPDATE,
                               .fetches = true,
-                              .outgoing = {operand, 2 * bytes, NULL},
-                              .incoming = {result_addr, bytes, NULL},
-                              .update = {NULL, datatype}};
+                              .outgoing = {operand, 2 * bytes, nullptr},
+                              .incoming = {result_addr, bytes, nullptr},
+                              .update = {nullptr, datatype}};
     return perform(win, (struct weft_win_items){target_rank, target_disp, 1, datatype}, access,
-                   NULL);
+                   nullptr);
 }

@@ -8,13 +8,13 @@
 
 int weft_api_op_create(MPI_User_function *user_fn, int commute, MPI_Op *op)
 {
-    *op = weft_op_handle(weft_op_create(user_fn, NULL, commute != 0));
+    *op = weft_op_handle(weft_op_create(user_fn, nullptr, commute != 0));
     return MPI_SUCCESS;
 }
 
 int weft_api_op_create_c(MPI_User_function_c *user_fn, int commute, MPI_Op *op)
 {
-    *op = weft_op_handle(weft_op_create(NULL, user_fn, commute != 0));
+    *op = weft_op_handle(weft_op_create(nullptr, user_fn, commute != 0));
     return MPI_SUCCESS;
 }
 

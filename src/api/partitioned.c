@@ -6,9 +6,8 @@
 
 int weft_api_psend_init(const void *buf, int partitions, MPI_Count count,
                         struct weft_datatype *datatype, int dest, int tag, struct weft_comm *comm,
-                        struct weft_info *info, MPI_Request *request)
+                        struct weft_info *, MPI_Request *request)
 {
-    (void)info;
     int code = weft_check_regular("buf", count, datatype, partitions);
     if (!code)
         *request = weft_partitioned_send_create(
@@ -17,10 +16,9 @@ int weft_api_psend_init(const void *buf, int partitions, MPI_Count count,
 }
 
 int weft_api_precv_init(void *buf, int partitions, MPI_Count count, struct weft_datatype *datatype,
-                        int source, int tag, struct weft_comm *comm, struct weft_info *info,
+                        int source, int tag, struct weft_comm *comm, struct weft_info *,
                         MPI_Request *request)
 {
-    (void)info;
     int code = weft_check_regular("buf", count, datatype, partitions);
     if (!code)
         *request = weft_partitioned_receive_create(

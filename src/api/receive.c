@@ -33,7 +33,7 @@ int weft_api_recv_init(void *buf, MPI_Count count, struct weft_datatype *datatyp
 
 enum patience { TRY, WAIT };
 
-/* Takes the message that it finds if `message` is not NULL. */
+/* Takes the message that it finds if `message` is not null. */
 static int probe(enum patience patience, int source, int tag, struct weft_comm *comm, int *flag,
                  MPI_Message *message, MPI_Status *status)
 {
@@ -44,14 +44,14 @@ static int probe(enum patience patience, int source, int tag, struct weft_comm *
         *flag = true;
         return MPI_SUCCESS;
     }
-    struct weft_outcome outcome = {0};
-    struct weft_message *taken = NULL;
+    struct weft_outcome outcome = {};
+    struct weft_message *taken = nullptr;
     bool found;
     if (patience == WAIT) {
-        weft_probe_wait(comm->context, source, tag, &outcome, message ? &taken : NULL);
+        weft_probe_wait(comm->context, source, tag, &outcome, message ? &taken : nullptr);
         found = !outcome.fault;
     } else {
-        found = weft_probe_try(comm->context, source, tag, &outcome, message ? &taken : NULL);
+        found = weft_probe_try(comm->context, source, tag, &outcome, message ? &taken : nullptr);
     }
     *flag = found;
     if (message)
@@ -64,12 +64,12 @@ static int probe(enum patience patience, int source, int tag, struct weft_comm *
 int weft_api_probe(int source, int tag, struct weft_comm *comm, MPI_Status *status)
 {
     int flag;
-    return probe(WAIT, source, tag, comm, &flag, NULL, status);
+    return probe(WAIT, source, tag, comm, &flag, nullptr, status);
 }
 
 int weft_api_iprobe(int source, int tag, struct weft_comm *comm, int *flag, MPI_Status *status)
 {
-    return probe(TRY, source, tag, comm, flag, NULL, status);
+    return probe(TRY, source, tag, comm, flag, nullptr, status);
 }
 
 int weft_api_mprobe(int source, int tag, struct weft_comm *comm, MPI_Message *message,

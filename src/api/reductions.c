@@ -3,6 +3,8 @@
 #include "api/check.h"
 #include "coll/intercomm.h"
 
+#include <stdckdint.h>
+
 /* `results` is the number of items that this rank receives. */
 WEFT_INLINE int check_reduction(const void *sendbuf, const void *recvbuf, MPI_Count results,
                                 const struct weft_datatype *datatype, const struct weft_op *op)
@@ -71,7 +73,7 @@ int weft_api_reduce(const void *sendbuf, void *recvbuf, MPI_Count count,
     return weft_form_end(form, schedule);
 }
 
-/* Rank i receives counts[i] items, or `own_count` like every rank if `counts` is NULL. */
+/* Rank i receives counts[i] items, or `own_count` like every rank if `counts` is null. */
 static int reduce_scatter(const void *sendbuf, void *recvbuf, const MPI_Count *counts,
                           MPI_Count own_count, struct weft_datatype *datatype, struct weft_op *op,
                           struct weft_comm *comm, struct weft_form form)
@@ -79,7 +81,7 @@ static int reduce_scatter(const void *sendbuf, void *recvbuf, const MPI_Count *c
     struct weft_reduction reduction = weft_reduction_of(sendbuf, recvbuf, 0, datatype, op);
     for (int i = 0; i < comm->size; i++) {
         MPI_Count count = counts ? counts[i] : own_count;
-        if (__builtin_add_overflow(reduction.count, count, &reduction.count))
+        if (ckd_add(&reduction.count, reduction.count, count))
             return weft_error(MPI_ERR_COUNT,
                               "the total count overflows with %" PRId64 " items for rank %d", count,
                               i);
@@ -110,5 +112,5 @@ int weft_api_reduce_scatter_block(const void *sendbuf, void *recvbuf, MPI_Count 
                                   struct weft_datatype *datatype, struct weft_op *op,
                                   struct weft_comm *comm, struct weft_form form)
 {
-    return reduce_scatter(sendbuf, recvbuf, NULL, recvcount, datatype, op, comm, form);
+    return reduce_scatter(sendbuf, recvbuf, nullptr, recvcount, datatype, op, comm, form);
 }

@@ -30,20 +30,20 @@ int weft_api_comm_iflush_buffer(struct weft_comm *comm, MPI_Request *request)
 
 int weft_api_buffer_attach(void *buffer, MPI_Count size)
 {
-    return weft_api_comm_attach_buffer(NULL, buffer, size);
+    return weft_api_comm_attach_buffer(nullptr, buffer, size);
 }
 
 int weft_api_buffer_detach(void *buffer_addr, MPI_Count *size)
 {
-    return weft_api_comm_detach_buffer(NULL, buffer_addr, size);
+    return weft_api_comm_detach_buffer(nullptr, buffer_addr, size);
 }
 
 int weft_api_buffer_flush(void)
 {
-    return weft_api_comm_flush_buffer(NULL);
+    return weft_api_comm_flush_buffer(nullptr);
 }
 
 int weft_api_buffer_iflush(MPI_Request *request)
 {
-    return weft_api_comm_iflush_buffer(NULL, request);
+    return weft_api_comm_iflush_buffer(nullptr, request);
 }

@@ -5,7 +5,7 @@
 #include "rma/epoch.h"
 #include "rma/regions.h"
 
-/* `baseptr` is NULL unless the window is allocated. */
+/* `baseptr` is null unless the window is allocated. */
 static int create(struct weft_win_memory memory, struct weft_info *info, struct weft_comm *comm,
                   void *baseptr, MPI_Win *handle)
 {
@@ -37,27 +37,27 @@ int weft_api_win_create(void *base, MPI_Aint size, MPI_Aint disp_unit, struct we
 {
     struct weft_win_memory memory = {MPI_WIN_FLAVOR_CREATE, base, size, disp_unit};
     int code = check_base(base, size);
-    return code ? code : create(memory, info, comm, NULL, win);
+    return code ? code : create(memory, info, comm, nullptr, win);
 }
 
 int weft_api_win_allocate(MPI_Aint size, MPI_Aint disp_unit, struct weft_info *info,
                           struct weft_comm *comm, void *baseptr, MPI_Win *win)
 {
-    struct weft_win_memory memory = {MPI_WIN_FLAVOR_ALLOCATE, NULL, size, disp_unit};
+    struct weft_win_memory memory = {MPI_WIN_FLAVOR_ALLOCATE, nullptr, size, disp_unit};
     return create(memory, info, comm, baseptr, win);
 }
 
 int weft_api_win_allocate_shared(MPI_Aint size, MPI_Aint disp_unit, struct weft_info *info,
                                  struct weft_comm *comm, void *baseptr, MPI_Win *win)
 {
-    struct weft_win_memory memory = {MPI_WIN_FLAVOR_SHARED, NULL, size, disp_unit};
+    struct weft_win_memory memory = {MPI_WIN_FLAVOR_SHARED, nullptr, size, disp_unit};
     return create(memory, info, comm, baseptr, win);
 }
 
 int weft_api_win_create_dynamic(struct weft_info *info, struct weft_comm *comm, MPI_Win *win)
 {
     struct weft_win_memory memory = {MPI_WIN_FLAVOR_DYNAMIC, MPI_BOTTOM, 0, 1};
-    return create(memory, info, comm, NULL, win);
+    return create(memory, info, comm, nullptr, win);
 }
 
 /* After an error the window stays. An attribute's callback may free its memory, so those are last.

@@ -16,8 +16,8 @@ struct wire {
     uint32_t queue_pair, first_packet;
 };
 
-_Static_assert(sizeof(struct wire) == WEFT_CM_ENCODED_BYTES, "it has no padding");
-_Static_assert(sizeof(struct wire) <= WEFT_CM_DATAGRAM_BYTES, "it fits the driver's buffers");
+static_assert(sizeof(struct wire) == WEFT_CM_ENCODED_BYTES, "it has no padding");
+static_assert(sizeof(struct wire) <= WEFT_CM_DATAGRAM_BYTES, "it fits the driver's buffers");
 
 void weft_cm_encode(const struct weft_cm_options *sender, struct weft_cm_key key,
                     const struct weft_cm_message *message, uint8_t datagram[WEFT_CM_ENCODED_BYTES])

@@ -146,7 +146,7 @@ static bool perform(struct weft_cm *cm, struct connection *connection,
         driver->fail(context, connection->key, actions->fault);
     if (actions->destroy) {
         driver->destroy(context, connection->queue_pair);
-        connection->queue_pair = NULL;
+        connection->queue_pair = nullptr;
     }
     if (actions->send.kind == WEFT_CM_SAY_NOTHING)
         return false;

@@ -4,13 +4,12 @@
  * It has one owner at a time. No callback may call back into the manager. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum { WEFT_CM_DATAGRAM_BYTES = 64 }; /* at most */
 
-#define WEFT_CM_NEVER INT64_MAX
+constexpr int64_t WEFT_CM_NEVER = INT64_MAX;
 
 /* Two processes have at most one connection for each port. Port 0 carries all their traffic at
  * first. The others only add speed, so they may be refused, and the pair gets by without. */
@@ -41,7 +40,7 @@ struct weft_cm_driver {
      * started. */
     int64_t (*patience)(void *context, int peer);
 
-    /* NULL on failure. */
+    /* null on failure. */
     void *(*create)(void *context, struct weft_cm_key key, struct weft_cm_address *address);
     /* Makes it able to receive; false on failure. From then on data may come, and even the other
      * end's last message, before this end has been told to open or to drain. */

@@ -14,7 +14,7 @@ enum {
 
 static struct weft_cm_seat *seat_of(struct weft_link *link)
 {
-    return link ? weft_container_of(link, struct weft_cm_seat, link) : NULL;
+    return link ? weft_container_of(link, struct weft_cm_seat, link) : nullptr;
 }
 
 static size_t count_of(const struct weft_cm_room *room, enum weft_cm_row first,
@@ -90,7 +90,7 @@ void weft_cm_room_shrink(struct weft_cm_room *room)
 struct weft_cm_seat *weft_cm_room_to_withdraw(const struct weft_cm_room *room)
 {
     if (room->counts[WEFT_CM_ROW_OFFERED] <= most_offers(room))
-        return NULL;
+        return nullptr;
     return seat_of(room->rows[WEFT_CM_ROW_OFFERED]->previous);
 }
 
@@ -100,10 +100,10 @@ struct weft_cm_seat *weft_cm_room_to_admit(struct weft_cm_room *room)
         !count_of(room, WEFT_CM_ROW_TO_OFFER, WEFT_CM_ROW_PAUSED))
         room->limit = room->cap;
     if (held(room) >= room->limit || !demand(room))
-        return NULL;
+        return nullptr;
     room->admitted++;
     /* The two rows take turns, so that neither starves. */
-    struct weft_link *offer = offers_left(room) ? room->rows[WEFT_CM_ROW_TO_OFFER] : NULL;
+    struct weft_link *offer = offers_left(room) ? room->rows[WEFT_CM_ROW_TO_OFFER] : nullptr;
     struct weft_link *answer = room->rows[WEFT_CM_ROW_TO_ANSWER];
     room->answered_last = answer && !(offer && room->answered_last);
     return seat_of(room->answered_last ? answer : offer);
@@ -113,7 +113,7 @@ struct weft_cm_seat *weft_cm_room_to_inspect(struct weft_cm_room *room, int64_t 
 {
     if (!is_short(room))
         room->search++;
-    return weft_cm_room_deadline(room) <= now ? seat_of(room->rows[WEFT_CM_ROW_OPEN]) : NULL;
+    return weft_cm_room_deadline(room) <= now ? seat_of(room->rows[WEFT_CM_ROW_OPEN]) : nullptr;
 }
 
 bool weft_cm_room_judge(struct weft_cm_room *room, struct weft_cm_seat *seat, bool was_used,

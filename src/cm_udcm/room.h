@@ -7,7 +7,6 @@
 
 #include "util/chain.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 enum weft_cm_row {
@@ -52,7 +51,7 @@ bool weft_cm_room_is_spare(const struct weft_cm_room *room, enum weft_cm_row row
 /* The device has refused a queue pair: make do, for a while, with those there are. */
 void weft_cm_room_shrink(struct weft_cm_room *room);
 
-/* Each gives the seat that is next, or NULL. It stays where it is until it is moved. */
+/* Each gives the seat that is next, or null. It stays where it is until it is moved. */
 struct weft_cm_seat *weft_cm_room_to_withdraw(const struct weft_cm_room *room);
 struct weft_cm_seat *weft_cm_room_to_admit(struct weft_cm_room *room);
 struct weft_cm_seat *weft_cm_room_to_inspect(struct weft_cm_room *room, int64_t now);

@@ -37,7 +37,7 @@ void weft_cm_timer_stop(struct weft_cm_timers *timers, struct weft_cm_timer *tim
     timer->running = false;
     tdelete(timer, &timers->tree, compare);
     if (timers->first == timer) {
-        timers->first = NULL;
+        timers->first = nullptr;
         (void)tfind(&timers, &timers->tree, go_lower);
     }
 }

@@ -1,7 +1,6 @@
 /* Deadlines in order, on libc's balanced tree. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdint.h>
 
 struct weft_cm_timer {

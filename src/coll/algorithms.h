@@ -14,7 +14,7 @@ void weft_emit_barrier(struct weft_schedule *schedule);
 
 void weft_emit_bcast(struct weft_schedule *schedule, struct weft_buffer buffer, int root);
 
-/* `own` is this rank's block, or NULL if that is in place. Only the root reads `all`. */
+/* `own` is this rank's block, or null if that is in place. Only the root reads `all`. */
 void weft_emit_gather(struct weft_schedule *schedule, const struct weft_buffer *own,
                       const struct weft_blocks *all, int root);
 void weft_emit_scatter(struct weft_schedule *schedule, const struct weft_blocks *all,
@@ -22,7 +22,7 @@ void weft_emit_scatter(struct weft_schedule *schedule, const struct weft_blocks 
 void weft_emit_allgather(struct weft_schedule *schedule, const struct weft_buffer *own,
                          const struct weft_blocks *all);
 
-/* `outgoing` is NULL if the exchange is in place. */
+/* `outgoing` is null if the exchange is in place. */
 void weft_emit_alltoall(struct weft_schedule *schedule, const struct weft_blocks *outgoing,
                         const struct weft_blocks *incoming);
 
@@ -55,7 +55,7 @@ void weft_emit_reduce(struct weft_schedule *schedule, const struct weft_reductio
 void weft_emit_allreduce(struct weft_schedule *schedule, const struct weft_reduction *reduction);
 
 /* The reduction's count is that of the whole input. Rank i gets counts[i] items of the result, or
- * an equal share if `counts` is NULL. */
+ * an equal share if `counts` is null. */
 void weft_emit_reduce_scatter(struct weft_schedule *schedule,
                               const struct weft_reduction *reduction, const MPI_Count *counts);
 

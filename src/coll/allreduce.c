@@ -53,7 +53,7 @@ WEFT_INLINE void reduce_among_leaves(struct weft_schedule *schedule, struct weft
     int rank = schedule->rank;
     struct weft_bracket bracket = weft_bracket_of(schedule->size);
     bool is_paired = rank < 2 * bracket.pairs;
-    void *spare = NULL;
+    void *spare = nullptr;
 
     if (is_paired && rank % 2 == 1) {
         weft_schedule_send(schedule, weft_reduction_buffer(&partial, partial.input), rank - 1);
@@ -80,7 +80,7 @@ WEFT_NOINLINE static void reduce_slices_and_share(struct weft_schedule *schedule
     struct weft_datatype *datatype = reduction->datatype;
     int size = schedule->size;
     struct weft_slices slices = weft_slices_prepare(
-        schedule, reduction, weft_blocks_split(NULL, reduction->count, datatype, size).count);
+        schedule, reduction, weft_blocks_split(nullptr, reduction->count, datatype, size).count);
 
     for (MPI_Count done = 0; done < reduction->count; done += slices.count * size) {
         struct weft_reduction segment = weft_reduction_part(reduction, done, slices.count * size);
@@ -89,7 +89,7 @@ WEFT_NOINLINE static void reduce_slices_and_share(struct weft_schedule *schedule
             weft_blocks_split(segment.output, segment.count, datatype, size);
         weft_slices_reduce(&slices, &input, 0, weft_block_address(&output, schedule->rank));
         /* With few ranks this leaves its messages under way, to travel with the next slices. */
-        weft_emit_allgather(schedule, NULL, &output);
+        weft_emit_allgather(schedule, nullptr, &output);
     }
 }
 
@@ -100,7 +100,7 @@ WEFT_NOINLINE static void swap_slices(struct weft_schedule *schedule,
 {
     int partner = 1 - schedule->rank;
     MPI_Count slice = weft_reduction_items_in(reduction, WEFT_MOST_PAYLOAD);
-    void *spare = NULL;
+    void *spare = nullptr;
     for (MPI_Count done = 0; done < reduction->count; done += slice * WEFT_SCHEDULE_WIDTH) {
         struct weft_reduction segment =
             weft_reduction_part(reduction, done, slice * WEFT_SCHEDULE_WIDTH);
@@ -126,7 +126,7 @@ WEFT_NOINLINE static void reduce_in_one_round(struct weft_schedule *schedule,
     struct weft_slices slices = weft_slices_prepare(schedule, reduction, reduction->count);
     struct weft_blocks input =
         weft_blocks_repeated(reduction->input, reduction->count, reduction->datatype);
-    void *spare = NULL;
+    void *spare = nullptr;
     void *result = reduction->input == reduction->output
                        ? weft_reduction_spare(schedule, reduction, &spare)
                        : reduction->output;

@@ -8,7 +8,7 @@ void weft_emit_barrier(struct weft_schedule *schedule)
         weft_emit_barrier_by_nodes(schedule);
         return;
     }
-    const struct weft_buffer nothing = {0};
+    const struct weft_buffer nothing = {};
     int rank = schedule->rank;
     bool is_one_round = weft_schedule_prefers_one_round(schedule, 0);
     for (int distance = 1; distance < schedule->size; distance += is_one_round ? 1 : distance) {

@@ -14,7 +14,7 @@ struct weft_blocks {
     MPI_Count total;
     bool are_one; /* if so, every block is the first */
 
-    /* Irregular blocks, if `counts` is not NULL. Displacements are in items of `datatype`, even if
+    /* Irregular blocks, if `counts` is not null. Displacements are in items of `datatype`, even if
      * each block has its own in `datatypes`. */
     const MPI_Count *counts;
     const MPI_Aint *displacements;
@@ -113,13 +113,13 @@ static inline struct weft_buffer weft_block_run(const struct weft_blocks *blocks
     return weft_datatype_buffer(blocks->datatype, weft_block_address(blocks, first), count);
 }
 
-/* A rank's single block, built in `storage`; or NULL if it is in place, or has no type. */
+/* A rank's single block, built in `storage`; or null if it is in place, or has no type. */
 static inline const struct weft_buffer *weft_own_block(struct weft_buffer *storage,
                                                        const void *base, MPI_Count count,
                                                        const struct weft_datatype *datatype)
 {
     if (base == MPI_IN_PLACE || !datatype)
-        return NULL;
+        return nullptr;
     *storage = weft_datatype_buffer(datatype, base, count);
     return storage;
 }

@@ -31,7 +31,7 @@ void weft_emit_barrier_by_nodes(struct weft_schedule *schedule)
     weft_emit_barrier(schedule);
     if (join_row(schedule, 0))
         weft_emit_barrier(schedule);
-    spread_on_node(schedule, (struct weft_buffer){0}, 0);
+    spread_on_node(schedule, (struct weft_buffer){}, 0);
 }
 
 void weft_emit_bcast_by_nodes(struct weft_schedule *schedule, struct weft_buffer buffer, int root)
@@ -55,7 +55,7 @@ void weft_emit_allgather_by_nodes(struct weft_schedule *schedule, const struct w
     weft_schedule_keep_node(schedule);
     weft_emit_allgather(schedule, own, &on_node);
     if (join_row(schedule, 0))
-        weft_emit_allgather(schedule, NULL, &of_nodes);
+        weft_emit_allgather(schedule, nullptr, &of_nodes);
     spread_on_node(schedule, whole, 0);
 }
 
@@ -77,7 +77,7 @@ static void share_out(struct weft_schedule *schedule, const struct weft_reductio
     weft_schedule_keep_row(schedule);
     weft_emit_allreduce(schedule, &own);
     weft_schedule_keep_node(schedule);
-    weft_emit_allgather(schedule, NULL, &output);
+    weft_emit_allgather(schedule, nullptr, &output);
     leave_levels(schedule);
 }
 

@@ -16,7 +16,7 @@ enum { INLINE_STEPS = 8 };
 struct weft_plan {
     struct weft_routine routine;
     struct weft_comm *comm;
-    struct weft_op *op; /* with `datatype`, of every step that combines; or NULL */
+    struct weft_op *op; /* with `datatype`, of every step that combines; or null */
     struct weft_datatype *datatype;
     struct weft_step *steps;
     size_t count, capacity;
@@ -36,7 +36,7 @@ static WEFT_NOINLINE void grow(struct weft_plan *plan)
     bool is_inline = plan->steps == plan->first_steps;
     plan->capacity *= 2;
     plan->steps =
-        weft_reallocate(is_inline ? NULL : plan->steps, plan->capacity, sizeof *plan->steps);
+        weft_reallocate(is_inline ? nullptr : plan->steps, plan->capacity, sizeof *plan->steps);
     if (is_inline)
         memcpy(plan->steps, plan->first_steps, sizeof plan->first_steps);
 }
@@ -48,7 +48,7 @@ struct weft_step *weft_plan_add(struct weft_plan *plan, enum weft_step_kind kind
         grow(plan);
     struct weft_step *step = &plan->steps[plan->count++];
     step->kind = kind;
-    step->buffer = buffer ? *buffer : (struct weft_buffer){0};
+    step->buffer = buffer ? *buffer : (struct weft_buffer){};
     if (step->buffer.layout)
         weft_layout_retain(step->buffer.layout);
     return step;
@@ -64,7 +64,7 @@ void weft_plan_add_copy(struct weft_plan *plan, enum weft_step_kind kind, struct
 void weft_plan_add_combine(struct weft_plan *plan, struct weft_op *op,
                            struct weft_datatype *datatype, struct weft_operands operands)
 {
-    weft_plan_add(plan, WEFT_STEP_COMBINE, NULL)->operands = operands;
+    weft_plan_add(plan, WEFT_STEP_COMBINE, nullptr)->operands = operands;
     if (!plan->op) {
         weft_op_retain(plan->op = op);
         weft_datatype_retain(plan->datatype = datatype);
@@ -73,10 +73,11 @@ void weft_plan_add_combine(struct weft_plan *plan, struct weft_op *op,
 
 bool weft_plan_sends_from(const struct weft_plan *plan, struct weft_buffer buffer)
 {
-    for (size_t index = plan->count; index-- > 0 && plan->steps[index].kind != WEFT_STEP_FENCE;)
-        if (plan->steps[index].kind == WEFT_STEP_SEND &&
-            plan->steps[index].buffer.base == buffer.base)
+    for (size_t end = plan->count; end > 0 && plan->steps[end - 1].kind != WEFT_STEP_FENCE; end--) {
+        const struct weft_step *step = &plan->steps[end - 1];
+        if (step->kind == WEFT_STEP_SEND && step->buffer.base == buffer.base)
             return true;
+    }
     return false;
 }
 
@@ -171,7 +172,7 @@ struct weft_schedule *weft_plan_begin(struct weft_comm *comm, bool is_persistent
     struct weft_plan *plan = weft_allocate(sizeof *plan);
     plan->routine = weft_routine_on(comm->internal, resume);
     weft_comm_retain(plan->comm = comm);
-    plan->op = NULL;
+    plan->op = nullptr;
     plan->steps = plan->first_steps;
     plan->count = 0;
     plan->capacity = INLINE_STEPS;
@@ -187,7 +188,7 @@ struct weft_request *weft_plan_start(struct weft_plan *plan)
 {
     if (plan->schedule.plan)
         weft_schedule_fence(&plan->schedule);
-    plan->schedule.plan = NULL;
+    plan->schedule.plan = nullptr;
     plan->schedule.error = MPI_SUCCESS;
     plan->next = 0;
     plan->sends_left = plan->receives_left = 0;

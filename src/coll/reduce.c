@@ -60,9 +60,9 @@ static void reduce_slices_and_gather(struct weft_schedule *schedule,
     int size = schedule->size;
     bool is_root = schedule->rank == root;
     struct weft_slices slices = weft_slices_prepare(
-        schedule, reduction, weft_blocks_split(NULL, reduction->count, datatype, size).count);
+        schedule, reduction, weft_blocks_split(nullptr, reduction->count, datatype, size).count);
     void *spare =
-        is_root ? NULL : weft_reduction_scratch(schedule, datatype, slices.count, 1).first;
+        is_root ? nullptr : weft_reduction_scratch(schedule, datatype, slices.count, 1).first;
 
     for (MPI_Count done = 0; done < reduction->count; done += slices.count * size) {
         struct weft_reduction segment = weft_reduction_part(reduction, done, slices.count * size);

@@ -29,7 +29,7 @@ static void reduce_slices(struct weft_schedule *schedule, const struct weft_redu
      * ones. So it waits in scratch memory until the step is over. */
     bool in_place = reduction->input == reduction->output;
     void *spare =
-        in_place ? weft_reduction_scratch(schedule, datatype, slices.count, 1).first : NULL;
+        in_place ? weft_reduction_scratch(schedule, datatype, slices.count, 1).first : nullptr;
 
     for (MPI_Count done = 0; done < longest; done += slices.count) {
         void *output = weft_datatype_item(datatype, reduction->output, done);

@@ -52,7 +52,7 @@ WEFT_INLINE void each_segment(struct weft_schedule *schedule,
                               void (*emit)(struct weft_schedule *, struct weft_reduction, void **))
 {
     MPI_Count step = weft_reduction_items_in(reduction, WEFT_SEGMENT_BYTES), done = 0;
-    void *spare = NULL;
+    void *spare = nullptr;
     do {
         emit(schedule, weft_reduction_part(reduction, done, step), &spare);
         done += step;

@@ -44,7 +44,7 @@ struct weft_schedule {
     bool is_compact;
     int tag;
     const struct weft_comm *comm;
-    struct weft_plan *plan; /* that takes the steps, or NULL */
+    struct weft_plan *plan; /* that takes the steps, or null */
 
     int error;
     struct weft_mishap {
@@ -96,7 +96,7 @@ WEFT_INLINE void weft_schedule_begin(struct weft_schedule *schedule, const struc
     schedule->comm = comm;
     weft_schedule_keep_all(schedule);
     schedule->tag = WEFT_SCHEDULE_TAG;
-    schedule->plan = NULL;
+    schedule->plan = nullptr;
     schedule->error = MPI_SUCCESS;
     schedule->send_count = 0;
     schedule->receive_count = 0;
@@ -136,7 +136,7 @@ static inline int weft_schedule_remote(const struct weft_schedule *schedule, int
 /* Before the first step: allows so many sends, and as many receives, between two fences. */
 void weft_schedule_widen(struct weft_schedule *schedule, unsigned width);
 
-/* `request` is NULL if the send is complete. */
+/* `request` is null if the send is complete. */
 WEFT_INLINE void weft_schedule_add_send(struct weft_schedule *schedule,
                                         struct weft_request *request)
 {
@@ -222,7 +222,7 @@ WEFT_INLINE void weft_schedule_combine(struct weft_schedule *schedule, struct we
 WEFT_INLINE void weft_schedule_fence_receives(struct weft_schedule *schedule)
 {
     if (schedule->plan)
-        weft_plan_add(schedule->plan, WEFT_STEP_FENCE_RECEIVES, NULL);
+        weft_plan_add(schedule->plan, WEFT_STEP_FENCE_RECEIVES, nullptr);
     for (unsigned i = 0; i < schedule->receive_count; i++) {
         struct weft_request *request = schedule->receives[i].request;
         const struct weft_outcome *outcome = &request->outcome;
@@ -252,7 +252,7 @@ bool weft_schedule_try_absorb(struct weft_schedule *schedule, struct weft_op *op
 WEFT_INLINE void weft_schedule_fence(struct weft_schedule *schedule)
 {
     if (schedule->plan) {
-        weft_plan_add(schedule->plan, WEFT_STEP_FENCE, NULL);
+        weft_plan_add(schedule->plan, WEFT_STEP_FENCE, nullptr);
         return;
     }
     weft_schedule_fence_receives(schedule);

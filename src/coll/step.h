@@ -33,7 +33,7 @@ struct weft_step {
     };
 };
 
-/* The plan retains the layouts, the operator and the datatype. `buffer` may be NULL. The result
+/* The plan retains the layouts, the operator and the datatype. `buffer` may be null. The result
  * lasts until the next step is added. */
 struct weft_step *weft_plan_add(struct weft_plan *plan, enum weft_step_kind kind,
                                 const struct weft_buffer *buffer);

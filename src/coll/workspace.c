@@ -15,7 +15,7 @@ struct weft_workspace_chunk {
     struct weft_workspace_chunk *next;
     size_t bytes;
     int depth; /* of the stack, while this is its top */
-    _Alignas(WEFT_CACHE_LINE) char memory[];
+    alignas(WEFT_CACHE_LINE) char memory[];
 };
 
 static pthread_once_t spares_once = PTHREAD_ONCE_INIT;
@@ -49,7 +49,7 @@ static void set_spares(struct weft_workspace_chunk *first)
 
 static struct weft_workspace_chunk *create_chunk(size_t bytes)
 {
-    struct weft_workspace_chunk *chunk = NULL;
+    struct weft_workspace_chunk *chunk = nullptr;
     if (bytes <= PTRDIFF_MAX / 2)
         chunk =
             aligned_alloc(WEFT_CACHE_LINE, weft_round_up(sizeof *chunk + bytes, WEFT_CACHE_LINE));
@@ -93,5 +93,5 @@ void weft_workspace_return_chunks(struct weft_workspace *workspace)
 void weft_workspace_drop_spares(void)
 {
     free_chunks(spares());
-    set_spares(NULL);
+    set_spares(nullptr);
 }

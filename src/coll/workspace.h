@@ -10,7 +10,7 @@ struct weft_workspace_chunk;
 struct weft_workspace {
     size_t used;
     struct weft_workspace_chunk *chunks; /* the newest first */
-    _Alignas(max_align_t) char space[2048];
+    alignas(max_align_t) char space[2048];
 };
 
 void *weft_workspace_take_chunk(struct weft_workspace *workspace, size_t bytes);
@@ -22,7 +22,7 @@ void weft_workspace_drop_spares(void);
 WEFT_INLINE void weft_workspace_init(struct weft_workspace *workspace)
 {
     workspace->used = 0;
-    workspace->chunks = NULL;
+    workspace->chunks = nullptr;
 }
 
 /* Aligned as malloc's memory is. */
@@ -31,7 +31,7 @@ WEFT_INLINE void *weft_workspace_take(struct weft_workspace *workspace, size_t b
     if (bytes > sizeof workspace->space - workspace->used)
         return weft_workspace_take_chunk(workspace, bytes);
     void *memory = workspace->space + workspace->used;
-    workspace->used += weft_round_up(bytes, _Alignof(max_align_t));
+    workspace->used += weft_round_up(bytes, alignof(max_align_t));
     return memory;
 }
 

@@ -30,8 +30,8 @@ int weft_comm_derive(struct weft_comm *parent, struct weft_group *group, struct 
     uint64_t id;
     int code = agree_on_id(parent, &id);
     *made = code || group->rank == MPI_UNDEFINED
-                ? NULL
-                : weft_comm_open(weft_comm_create(parent, group, NULL), id);
+                ? nullptr
+                : weft_comm_open(weft_comm_create(parent, group, nullptr), id);
     return code;
 }
 
@@ -55,7 +55,7 @@ int weft_comm_copy(struct weft_comm *parent, struct weft_comm **made)
     if (code) {
         weft_attributes_delete_all(&copy->attributes, weft_comm_handle(copy));
         weft_comm_release(copy);
-        *made = NULL;
+        *made = nullptr;
     }
     return code;
 }
@@ -63,7 +63,7 @@ int weft_comm_copy(struct weft_comm *parent, struct weft_comm **made)
 int weft_comm_duplicate(struct weft_comm *parent, struct weft_comm **made)
 {
     uint64_t id;
-    *made = NULL;
+    *made = nullptr;
     int code = agree_on_id(parent, &id);
     if (!code && !(code = weft_comm_copy(parent, made)))
         weft_comm_open(*made, id);
@@ -97,7 +97,7 @@ int weft_comm_derive_among(struct weft_comm *parent, struct weft_group *group, i
     int code = weft_schedule_end(&schedule);
     if (!code && group->size > 1)
         code = weft_error_check_network(parent->id);
-    *made = code ? NULL : weft_comm_open(weft_comm_create(parent, group, NULL), id);
+    *made = code ? nullptr : weft_comm_open(weft_comm_create(parent, group, nullptr), id);
     return code;
 }
 
@@ -142,12 +142,12 @@ int weft_comm_split(struct weft_comm *parent, int color, int key, struct weft_co
     struct ballot own = {draw_id_if_first(parent->members->rank), color, key};
     struct ballot *ballots = weft_allocate_zeroed(parent->members->size, sizeof *ballots);
     int code = weft_coll_allgather(&own, ballots, sizeof own, parent);
-    *made = NULL;
+    *made = nullptr;
     if (!code && color != MPI_UNDEFINED) {
         struct weft_group *group = group_of_color(parent->group, ballots + parent->first, color);
         struct weft_group *remote =
             parent->remote ? group_of_color(parent->remote, ballots + parent->first_peer, color)
-                           : NULL;
+                           : nullptr;
         if (!remote || remote->size > 0)
             *made = weft_comm_open(weft_comm_create(parent, group, remote), ballots[0].id);
         weft_group_release(group);

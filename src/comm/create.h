@@ -1,7 +1,7 @@
 /* Making communicators. One process draws a context id, which is unique in the job, and tells the
  * others; so there is nothing to negotiate, and threads on different parents never meet.
  *
- * These are collective over `parent`. `*made` is NULL after an error, and on a process that is
+ * These are collective over `parent`. `*made` is null after an error, and on a process that is
  * left out. */
 #pragma once
 

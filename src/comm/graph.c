@@ -9,13 +9,13 @@ static struct weft_neighbors copy_of(struct weft_neighbors neighbors)
     int count = neighbors.count;
     return (struct weft_neighbors){count, weft_topology_array(neighbors.ranks, count),
                                    neighbors.weights ? weft_topology_array(neighbors.weights, count)
-                                                     : NULL};
+                                                     : nullptr};
 }
 
 struct weft_neighbors weft_graph_neighbors(const struct weft_topology *graph, int rank)
 {
     int first = rank > 0 ? graph->index[rank - 1] : 0;
-    return (struct weft_neighbors){graph->index[rank] - first, graph->edges + first, NULL};
+    return (struct weft_neighbors){graph->index[rank] - first, graph->edges + first, nullptr};
 }
 
 struct weft_topology *weft_graph_create(int nodes, const int index[], const int edges[], int rank)
@@ -91,8 +91,8 @@ static struct weft_topology *graph_of(const struct mail *mail, int rank, bool is
     struct weft_neighbors *sides[] = {&graph->sources, &graph->destinations};
     for (int side = 0; side < 2; side++) {
         struct weft_neighbors *neighbors = sides[side];
-        neighbors->ranks = weft_topology_array(NULL, (int)mail->count);
-        neighbors->weights = is_weighted ? weft_topology_array(NULL, (int)mail->count) : NULL;
+        neighbors->ranks = weft_topology_array(nullptr, (int)mail->count);
+        neighbors->weights = is_weighted ? weft_topology_array(nullptr, (int)mail->count) : nullptr;
         for (const struct weft_edge *edge = mail->edges; edge < mail->edges + mail->count; edge++) {
             int ends[] = {edge->source, edge->destination};
             if (ends[1 - side] != rank)
@@ -121,7 +121,7 @@ int weft_graph_distribute(struct weft_comm *comm, const struct weft_edge edges[]
         weft_emit_alltoall(&schedule, &outgoing, &incoming);
         code = weft_schedule_end(&schedule);
     }
-    *made = code ? NULL : graph_of(&in, comm->rank, is_weighted);
+    *made = code ? nullptr : graph_of(&in, comm->rank, is_weighted);
     close_mail(&out);
     close_mail(&in);
     return code;

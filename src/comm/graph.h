@@ -15,6 +15,6 @@ struct weft_edge {
     int source, destination, weight;
 };
 
-/* Collective. Takes each process's edges to both their ends. `*made` is NULL after an error. */
+/* Collective. Takes each process's edges to both their ends. `*made` is null after an error. */
 int weft_graph_distribute(struct weft_comm *comm, const struct weft_edge edges[], size_t count,
                           bool is_weighted, struct weft_topology **made);

@@ -12,11 +12,11 @@ struct weft_topology *weft_grid_create(int dimensions, const int lengths[], cons
     grid->dimensions = dimensions;
     grid->lengths = weft_topology_array(lengths, dimensions);
     grid->periods = weft_topology_array(periods, dimensions);
-    int count = 2 * dimensions, *ranks = weft_topology_array(NULL, count);
+    int count = 2 * dimensions, *ranks = weft_topology_array(nullptr, count);
     for (int side = 0; side < count; side++)
         ranks[side] = weft_grid_shift(grid, rank, side / 2, side % 2 ? 1 : -1);
-    grid->sources = (struct weft_neighbors){count, ranks, NULL};
-    grid->destinations = (struct weft_neighbors){count, weft_topology_array(ranks, count), NULL};
+    grid->sources = (struct weft_neighbors){count, ranks, nullptr};
+    grid->destinations = (struct weft_neighbors){count, weft_topology_array(ranks, count), nullptr};
     return grid;
 }
 

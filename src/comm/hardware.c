@@ -37,7 +37,7 @@ const char *weft_hardware_name(int level)
 /* A unit is known by its first processor, a number on which all processes of a node agree. */
 static int find_unit(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_const_cpuset_t binding)
 {
-    for (hwloc_obj_t unit = NULL; (unit = hwloc_get_next_obj_by_type(topology, type, unit));)
+    for (hwloc_obj_t unit = nullptr; (unit = hwloc_get_next_obj_by_type(topology, type, unit));)
         if (hwloc_bitmap_isincluded(binding, unit->cpuset))
             return hwloc_bitmap_first(unit->cpuset);
     return MPI_UNDEFINED;
@@ -51,7 +51,7 @@ struct weft_place weft_place_find(void)
     hwloc_topology_t topology = weft_topology_try_load_all_cpus();
     bool known = topology && hwloc_get_cpubind(topology, binding, HWLOC_CPUBIND_PROCESS) == 0;
 
-    struct weft_place place = {0};
+    struct weft_place place = {};
     for (int level = 0; level < WEFT_HARDWARE_LEVELS; level++) {
         hwloc_obj_type_t type = levels[level].type;
         place.exists[level] = known && hwloc_get_nbobjs_by_type(topology, type) > 0;
@@ -99,7 +99,7 @@ int weft_comm_split_unguided(struct weft_comm *parent, int key, struct weft_info
 {
     struct weft_comm *node;
     int code = weft_comm_split_by_node(parent, key, &node);
-    *made = NULL;
+    *made = nullptr;
     if (code)
         return code;
 

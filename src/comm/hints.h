@@ -5,7 +5,7 @@
 #include "core/comm.h"
 #include "core/info.h"
 
-/* `info` may be NULL. Keys and values that mean nothing here are ignored. */
+/* `info` may be null. Keys and values that mean nothing here are ignored. */
 void weft_comm_set_hints(struct weft_comm *comm, struct weft_info *info);
 
 /* The caller destroys the result. */

@@ -43,9 +43,9 @@ static int check_disjoint(struct weft_group *local, const struct weft_group *rem
 int weft_intercomm_create(struct weft_comm *local, int leader, struct weft_bridge bridge,
                           struct weft_comm **made)
 {
-    *made = NULL;
+    *made = nullptr;
     bool leads = local->rank == leader && bridge.comm;
-    struct introduction theirs = {0};
+    struct introduction theirs = {};
     int own_code = leads ? introduce(bridge, local->size, &theirs) : MPI_SUCCESS;
     int code = weft_coll_bcast(&theirs, sizeof theirs, leader, local);
     if (code || own_code)
@@ -84,7 +84,8 @@ int weft_intercomm_merge(struct weft_comm *parent, bool is_high, struct weft_com
     bool comes_first = here == there ? parent->first == 0 : here < there;
     struct weft_group *group = comes_first ? weft_group_join(parent->group, parent->remote)
                                            : weft_group_join(parent->remote, parent->group);
-    *made = code ? NULL : weft_comm_open(weft_comm_create(parent, group, NULL), ballots[0].id);
+    *made =
+        code ? nullptr : weft_comm_open(weft_comm_create(parent, group, nullptr), ballots[0].id);
     weft_group_release(group);
     free(ballots);
     return code;

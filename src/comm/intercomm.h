@@ -5,7 +5,7 @@
 
 /* How one group's leader reaches the other's. */
 struct weft_bridge {
-    struct weft_comm *comm; /* NULL if the leader's arguments were refused */
+    struct weft_comm *comm; /* null if the leader's arguments were refused */
     int leader, tag;
 };
 

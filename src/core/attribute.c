@@ -42,9 +42,9 @@ static struct keyval *spare_keyvals;
 static struct keyval *find_keyval(enum weft_kind kind, int number)
 {
     if (number < FIRST_KEYVAL || number - FIRST_KEYVAL >= keyval_count)
-        return NULL;
+        return nullptr;
     struct keyval *keyval = keyvals[number - FIRST_KEYVAL];
-    return keyval->references > 0 && keyval->kind == kind ? keyval : NULL;
+    return keyval->references > 0 && keyval->kind == kind ? keyval : nullptr;
 }
 
 static struct keyval *take_spare_keyval(void)
@@ -182,7 +182,7 @@ static int retire(struct weft_attributes *attributes, void *handle,
     return code;
 }
 
-/* Deletes the attribute, and in the same step sets it to `*value` unless that is NULL. */
+/* Deletes the attribute, and in the same step sets it to `*value` unless that is null. */
 static int replace(struct weft_attributes *attributes, enum weft_kind kind, void *handle,
                    int number, void *const *value)
 {
@@ -204,7 +204,7 @@ int weft_attribute_set(struct weft_attributes *attributes, enum weft_kind kind, 
 int weft_attribute_delete(struct weft_attributes *attributes, enum weft_kind kind, void *handle,
                           int number)
 {
-    return replace(attributes, kind, handle, number, NULL);
+    return replace(attributes, kind, handle, number, nullptr);
 }
 
 int weft_attribute_get(struct weft_attributes *attributes, enum weft_kind kind, int number,
@@ -213,7 +213,7 @@ int weft_attribute_get(struct weft_attributes *attributes, enum weft_kind kind, 
     pthread_mutex_lock(&lock);
     const struct keyval *keyval = find_keyval(kind, number);
     const struct weft_attribute *attribute = *find_link(attributes, keyval);
-    *found = attribute != NULL;
+    *found = attribute != nullptr;
     if (attribute)
         *value = attribute->value;
     pthread_mutex_unlock(&lock);
@@ -234,7 +234,7 @@ static int run_copy_callback(struct weft_attribute *attribute, void *handle, int
 
 int weft_attributes_copy(struct weft_attributes *from, void *handle, struct weft_attributes *to)
 {
-    struct weft_attribute *oldest_first = NULL;
+    struct weft_attribute *oldest_first = nullptr;
     pthread_mutex_lock(&lock);
     for (const struct weft_attribute *source = from->newest; source; source = source->next)
         push_new(&oldest_first, source->keyval, source->value);

@@ -116,7 +116,7 @@ static void close_comm(struct weft_comm *comm)
     weft_comm_set_errhandler(comm, FATAL);
     pthread_mutex_lock(&lock);
     free(comm->name);
-    comm->name = NULL;
+    comm->name = nullptr;
     pthread_mutex_unlock(&lock);
     weft_group_release(comm->group);
     weft_group_release(comm->members);
@@ -124,7 +124,7 @@ static void close_comm(struct weft_comm *comm)
         weft_group_release(comm->remote);
     weft_topology_release(comm->topology);
     /* Relaxed: no other thread has the communicator any more. */
-    free(atomic_exchange_explicit(&comm->send_buffer, NULL, memory_order_relaxed));
+    free(atomic_exchange_explicit(&comm->send_buffer, nullptr, memory_order_relaxed));
 }
 
 static void free_unused(void)
@@ -137,12 +137,12 @@ static void free_unused(void)
     }
 }
 
-/* With the lock held, or as a reader. NULL from the last release on. */
+/* With the lock held, or as a reader. null from the last release on. */
 static struct weft_comm *find_comm(uint64_t id)
 {
     struct weft_comm *comm = weft_context_find_owner(id);
     /* Relaxed: a look-up that races with the release may see either value. */
-    return comm && atomic_load_explicit(&comm->references, memory_order_relaxed) ? comm : NULL;
+    return comm && atomic_load_explicit(&comm->references, memory_order_relaxed) ? comm : nullptr;
 }
 
 static struct weft_group *consecutive_processes(int first, int size)
@@ -174,8 +174,8 @@ static struct weft_context_label label_context(uint64_t id, int process)
 void weft_comms_start(void)
 {
     weft_context_labeller = label_context;
-    set_groups(weft_comm_world, consecutive_processes(0, weft_job.size), NULL);
-    set_groups(weft_comm_self, consecutive_processes(weft_job.rank, 1), NULL);
+    set_groups(weft_comm_world, consecutive_processes(0, weft_job.size), nullptr);
+    set_groups(weft_comm_self, consecutive_processes(weft_job.rank, 1), nullptr);
     weft_comm_open(weft_comm_world, WEFT_CONTEXT_WORLD);
     weft_comm_open(weft_comm_self, WEFT_CONTEXT_SELF);
     weft_comm_set_name(weft_comm_world, "MPI_COMM_WORLD");
@@ -197,7 +197,7 @@ struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *
     comm->kind = WEFT_KIND_COMM;
     comm->handle = (MPI_Comm)comm;
     atomic_init(&comm->errhandler, weft_comm_get_errhandler(parent));
-    set_groups(comm, weft_group_retain(group), remote ? weft_group_retain(remote) : NULL);
+    set_groups(comm, weft_group_retain(group), remote ? weft_group_retain(remote) : nullptr);
     return comm;
 }
 
@@ -253,7 +253,7 @@ struct weft_errhandler *weft_comm_get_errhandler(struct weft_comm *comm)
 struct weft_errhandler *weft_comm_find_errhandler(uint64_t id, MPI_Comm *handle)
 {
     start_reading();
-    struct weft_comm *comm = id == WEFT_CONTEXT_SELF ? NULL : find_comm(id);
+    struct weft_comm *comm = id == WEFT_CONTEXT_SELF ? nullptr : find_comm(id);
     if (!comm)
         comm = weft_comm_self;
     *handle = comm->handle;

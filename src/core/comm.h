@@ -24,13 +24,13 @@ struct weft_comm {
     struct weft_context *internal; /* the library's, among `members` */
     uint64_t id;                   /* of `context` */
     struct weft_group *group;
-    struct weft_group *remote; /* NULL in an intracommunicator */
+    struct weft_group *remote; /* null in an intracommunicator */
     MPI_Comm handle;           /* or that of the window which it serves */
 
     /* Constant too. */
-    _Alignas(WEFT_CACHE_LINE) struct weft_group *members; /* of both groups, in an agreed order */
-    int first, first_peer;                                /* where each group starts in that */
-    struct weft_topology *topology;                       /* or NULL */
+    alignas(WEFT_CACHE_LINE) struct weft_group *members; /* of both groups, in an agreed order */
+    int first, first_peer;                               /* where each group starts in that */
+    struct weft_topology *topology;                      /* or null */
     bool is_compact; /* its members are few, and all linked by shared memory */
     int node_size;   /* if its ranks fill several nodes in order, with as many on each; or zero */
 
@@ -59,7 +59,7 @@ static inline struct weft_comm *weft_comm_from_handle(MPI_Comm handle)
     if (weft_likely(handle == MPI_COMM_WORLD))
         return weft_comm_world;
     if (weft_unlikely(weft_handle_is_predefined(handle)))
-        return handle == MPI_COMM_SELF ? weft_comm_self : NULL;
+        return handle == MPI_COMM_SELF ? weft_comm_self : nullptr;
     return weft_object_from_handle(handle, WEFT_KIND_COMM);
 }
 
@@ -73,7 +73,7 @@ void weft_comms_start(void);
 void weft_comms_stop(void);
 
 /* Both are local. The first retains `group`, which includes this process, and `remote`, which is
- * NULL for an intracommunicator, and inherits the error handler of `parent`. The result carries no
+ * null for an intracommunicator, and inherits the error handler of `parent`. The result carries no
  * messages until it is opened, with an id that its members have agreed on. */
 struct weft_comm *weft_comm_create(struct weft_comm *parent, struct weft_group *group,
                                    struct weft_group *remote);

@@ -32,7 +32,7 @@ static void read_command_line(struct command_line *line)
 
 static void describe_command(struct weft_info *info, int argc, char *const *argv)
 {
-    struct command_line line = {0};
+    struct command_line line = {};
     if (argv && argc > 0)
         join_command_line(&line, argc, argv);
     else

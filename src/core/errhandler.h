@@ -10,7 +10,7 @@ struct weft_errhandler {
     enum weft_kind kind;
     MPI_Errhandler handle;
     enum weft_kind purpose;                 /* the kind of object that the function takes */
-    MPI_Comm_errhandler_function *function; /* NULL in a predefined handler */
+    MPI_Comm_errhandler_function *function; /* null in a predefined handler */
     atomic_long references;
 };
 
@@ -23,7 +23,7 @@ static inline struct weft_errhandler *weft_errhandler_from_handle(MPI_Errhandler
     if (!weft_handle_is_predefined(handle))
         return weft_object_from_handle(handle, WEFT_KIND_ERRHANDLER);
     uintptr_t index = (uintptr_t)handle - (uintptr_t)MPI_ERRORS_ARE_FATAL;
-    return index < WEFT_PREDEFINED_ERRHANDLERS ? &weft_predefined_errhandlers[index] : NULL;
+    return index < WEFT_PREDEFINED_ERRHANDLERS ? &weft_predefined_errhandlers[index] : nullptr;
 }
 
 static inline MPI_Errhandler weft_errhandler_handle(const struct weft_errhandler *errhandler)

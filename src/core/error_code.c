@@ -5,14 +5,10 @@
 #include "util/fatal.h"
 
 #include <pthread.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#define CLASS(code, meaning)                                                                       \
-    {                                                                                              \
-        code, #code, meaning                                                                       \
-    }
+#define CLASS(code, meaning) {code, #code, meaning}
 
 static const struct standard_class {
     int code;
@@ -108,13 +104,13 @@ static const struct standard_class *find_standard(int code)
     for (size_t i = 0; i < weft_length_of(standard_classes); i++)
         if (standard_classes[i].code == code)
             return &standard_classes[i];
-    return NULL;
+    return nullptr;
 }
 
 const char *weft_error_name(int code)
 {
     const struct standard_class *standard = find_standard(code);
-    return standard ? standard->name : NULL;
+    return standard ? standard->name : nullptr;
 }
 
 /* ---- Added classes and codes. A number is never used twice. `lock` guards them all. ---- */
@@ -135,15 +131,15 @@ int weft_last_error_class = MPI_ERR_LASTCODE;
 static struct added_code *find_added(int code)
 {
     if (code < FIRST_ADDED || code - FIRST_ADDED >= added_count)
-        return NULL;
+        return nullptr;
     struct added_code *entry = &added[code - FIRST_ADDED];
-    return entry->class == MPI_UNDEFINED ? NULL : entry;
+    return entry->class == MPI_UNDEFINED ? nullptr : entry;
 }
 
 static struct added_code *find_added_class(int class)
 {
     struct added_code *entry = find_added(class);
-    return entry && entry->class == class ? entry : NULL;
+    return entry && entry->class == class ? entry : nullptr;
 }
 
 static int add(int class)
@@ -242,7 +238,7 @@ int weft_error_set_text(int code, const char *text)
     struct added_code *entry = find_added(code);
     if (entry) {
         free(entry->text);
-        entry->text = text ? weft_text_duplicate(text, MPI_MAX_ERROR_STRING) : NULL;
+        entry->text = text ? weft_text_duplicate(text, MPI_MAX_ERROR_STRING) : nullptr;
     }
     pthread_mutex_unlock(&lock);
     return entry ? MPI_SUCCESS : weft_error(MPI_ERR_ARG, "%d is not an added class or code", code);

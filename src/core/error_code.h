@@ -9,7 +9,7 @@ extern int weft_last_error_class;
 /* The class of `code`, or MPI_UNDEFINED if there is no such code. */
 int weft_error_class_of(int code);
 
-/* Such as "MPI_ERR_RANK", or NULL if `code` is not one of the standard's. */
+/* Such as "MPI_ERR_RANK", or null if `code` is not one of the standard's. */
 const char *weft_error_name(int code);
 
 /* Empty for an added code with no string, and for a number that is not a code. */
@@ -21,5 +21,5 @@ int weft_error_add_code(int class, int *code);
 int weft_error_remove_class(int class);
 int weft_error_remove_code(int code);
 
-/* NULL removes the string. */
+/* null removes the string. */
 int weft_error_set_text(int code, const char *text);

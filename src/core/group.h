@@ -21,7 +21,7 @@ static inline struct weft_group *weft_group_from_handle(MPI_Group handle)
 {
     if (!weft_handle_is_predefined(handle))
         return weft_object_from_handle(handle, WEFT_KIND_GROUP);
-    return handle == MPI_GROUP_EMPTY ? &weft_group_empty : NULL;
+    return handle == MPI_GROUP_EMPTY ? &weft_group_empty : nullptr;
 }
 
 static inline MPI_Group weft_group_handle(struct weft_group *group)

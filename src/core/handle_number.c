@@ -52,10 +52,10 @@ int weft_handle_to_number(void *handle)
 void *weft_handle_from_number(int number)
 {
     if (number < WEFT_PREDEFINED_HANDLES)
-        return number < 0 ? NULL : (void *)(uintptr_t)number;
+        return number < 0 ? nullptr : (void *)(uintptr_t)number;
     int index = number - WEFT_PREDEFINED_HANDLES;
     pthread_mutex_lock(&lock);
-    void *handle = index < count ? handles[index] : NULL;
+    void *handle = index < count ? handles[index] : nullptr;
     pthread_mutex_unlock(&lock);
     return handle;
 }

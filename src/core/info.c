@@ -27,7 +27,7 @@ struct weft_info *weft_info_create(void)
 {
     struct weft_info *info = weft_allocate_zeroed(1, sizeof *info);
     info->kind = WEFT_KIND_INFO;
-    pthread_mutex_init(&info->lock, NULL);
+    pthread_mutex_init(&info->lock, nullptr);
     return info;
 }
 
@@ -49,7 +49,7 @@ static struct entry *find(struct weft_info *info, const char *key)
     for (int i = 0; i < info->count; i++)
         if (strcmp(info->entries[i].key, key) == 0)
             return &info->entries[i];
-    return NULL;
+    return nullptr;
 }
 
 struct weft_info *weft_info_copy(struct weft_info *info)
@@ -68,7 +68,7 @@ void weft_info_clear(struct weft_info *info)
     while (info->count > 0)
         discard(&info->entries[--info->count]);
     free(info->entries);
-    info->entries = NULL;
+    info->entries = nullptr;
     pthread_mutex_unlock(&info->lock);
 }
 

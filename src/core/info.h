@@ -16,7 +16,7 @@ static inline struct weft_info *weft_info_from_handle(MPI_Info handle)
 {
     if (!weft_handle_is_predefined(handle))
         return weft_object_from_handle(handle, WEFT_KIND_INFO);
-    return handle == MPI_INFO_ENV ? &weft_info_environment : NULL;
+    return handle == MPI_INFO_ENV ? &weft_info_environment : nullptr;
 }
 
 static inline MPI_Info weft_info_handle(struct weft_info *info)
@@ -34,7 +34,7 @@ void weft_info_set(struct weft_info *info, const char *key, const char *value);
 void weft_info_set_number(struct weft_info *info, const char *key, long value);
 void weft_info_set_flag(struct weft_info *info, const char *key, bool value);
 
-/* These return whether the key was there. The first also takes NULL, from MPI_INFO_NULL. */
+/* These return whether the key was there. The first also takes null, from MPI_INFO_NULL. */
 bool weft_info_get(struct weft_info *info, const char *key, char value[MPI_MAX_INFO_VAL]);
 bool weft_info_get_key(struct weft_info *info, int index, char *key);
 bool weft_info_delete(struct weft_info *info, const char *key);

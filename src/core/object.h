@@ -3,7 +3,6 @@
 #pragma once
 
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 
@@ -30,7 +29,7 @@ enum weft_kind {
 /* For a handle that is not predefined. */
 static inline void *weft_object_from_handle(void *handle, enum weft_kind kind)
 {
-    return *(const enum weft_kind *)handle == kind ? handle : NULL;
+    return *(const enum weft_kind *)handle == kind ? handle : nullptr;
 }
 
 /* Until the memory is used again, a handle that the program kept is then refused. */

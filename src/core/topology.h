@@ -6,7 +6,7 @@
 struct weft_neighbors {
     int count;
     int *ranks;   /* in a grid, those below and above in each dimension, or MPI_PROC_NULL */
-    int *weights; /* NULL unless the graph is weighted */
+    int *weights; /* null unless the graph is weighted */
 };
 
 struct weft_topology {
@@ -24,9 +24,9 @@ struct weft_topology {
 
 struct weft_topology *weft_topology_create(int kind);
 
-/* Both take NULL. The last release frees every array. */
+/* Both take null. The last release frees every array. */
 struct weft_topology *weft_topology_retain(struct weft_topology *topology);
 void weft_topology_release(struct weft_topology *topology);
 
-/* An array for a topology: a copy of `values`, or zeroes if that is NULL. */
+/* An array for a topology: a copy of `values`, or zeroes if that is null. */
 int *weft_topology_array(const int *values, int count);

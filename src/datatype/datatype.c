@@ -136,7 +136,7 @@ struct weft_room weft_datatype_room(const struct weft_datatype *type, MPI_Count 
     size_t gaps = step > type->true_extent ? (size_t)(step - type->true_extent) : 0;
     weft_wide padding = weft_min(gaps, MOST_PADDING);
 
-    const weft_wide alignment = _Alignof(max_align_t);
+    const weft_wide alignment = alignof(max_align_t);
     weft_wide last = (weft_wide)(count > 0 ? count - 1 : 0) * type->extent;
     weft_wide low = (type->true_lb - padding + (last < 0 ? last : 0)) & -alignment;
     weft_wide high = type->true_lb + padding + type->true_extent + (last > 0 ? last : 0);

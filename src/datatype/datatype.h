@@ -13,11 +13,11 @@ struct weft_recipe;
 
 struct weft_datatype {
     /* A send or receive reads only this cache line. */
-    _Alignas(WEFT_CACHE_LINE) enum weft_kind kind;
+    alignas(WEFT_CACHE_LINE) enum weft_kind kind;
     bool committed;
     MPI_Count size;
     MPI_Count true_lb;
-    struct weft_layout *layout; /* NULL if any number of items is one run of bytes */
+    struct weft_layout *layout; /* null if any number of items is one run of bytes */
     struct weft_shape shape;    /* of one item */
     MPI_Datatype handle;
 
@@ -25,8 +25,8 @@ struct weft_datatype {
     MPI_Count extent;
     MPI_Count true_extent;
     MPI_Count elements;         /* the length of the type signature */
-    MPI_Datatype basic;         /* the one predefined type that all data has, or NULL */
-    struct weft_recipe *recipe; /* how a derived type was made; NULL if predefined */
+    MPI_Datatype basic;         /* the one predefined type that all data has, or null */
+    struct weft_recipe *recipe; /* how a derived type was made; null if predefined */
     int alignment;              /* the strictest among the elements */
     bool explicit_bounds;       /* the bounds come from resizing, not from the data */
     bool freed;                 /* by the program; other types or operations may still hold it */
@@ -36,7 +36,7 @@ struct weft_datatype {
     char name[MPI_MAX_OBJECT_NAME];
 };
 
-_Static_assert(offsetof(struct weft_datatype, lb) == WEFT_CACHE_LINE, "the hot fields fill a line");
+static_assert(offsetof(struct weft_datatype, lb) == WEFT_CACHE_LINE, "the hot fields fill a line");
 
 /* The ABI numbers its datatypes within this range. */
 enum { WEFT_DATATYPE_FIRST = 0x200, WEFT_DATATYPE_SLOTS = 0x100 };
@@ -49,7 +49,7 @@ static inline struct weft_datatype *weft_datatype_from_handle(MPI_Datatype handl
     if (weft_likely(slot < WEFT_DATATYPE_SLOTS))
         return weft_object_from_handle(&weft_predefined_datatypes[slot], WEFT_KIND_DATATYPE);
     if (weft_unlikely(weft_handle_is_predefined(handle)))
-        return NULL;
+        return nullptr;
     return weft_object_from_handle(handle, WEFT_KIND_DATATYPE);
 }
 
@@ -65,7 +65,7 @@ static inline MPI_Datatype weft_datatype_handle(const struct weft_datatype *type
 
 static inline bool weft_datatype_predefined(const struct weft_datatype *type)
 {
-    return type->recipe == NULL;
+    return type->recipe == nullptr;
 }
 
 /* `count` is not negative, and its product with the type's size does not overflow. */
@@ -75,7 +75,7 @@ static inline struct weft_buffer weft_datatype_buffer(const struct weft_datatype
     size_t bytes = (size_t)count * (size_t)type->size;
     if (weft_unlikely(type->layout) && count > (type->shape.tree ? 0 : 1))
         return (struct weft_buffer){(void *)base, bytes, type->layout};
-    return (struct weft_buffer){weft_displace(base, type->true_lb), bytes, NULL};
+    return (struct weft_buffer){weft_displace(base, type->true_lb), bytes, nullptr};
 }
 
 /* Where item `index` of an array at `base` starts. */

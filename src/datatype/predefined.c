@@ -14,13 +14,11 @@ WEFT_PAIR_DATATYPES(DECLARE_PAIR)
 
 /* The shape and layout of a pair, for each way in which it can be padded. */
 #define ITEMS(pair, item_tree)                                                                     \
-    &(struct weft_layout)                                                                          \
-    {                                                                                              \
-        .count = PTRDIFF_MAX / pair##_size, .part = {0, pair##_size, item_tree},                   \
-        .stride = sizeof(struct pair)                                                              \
-    }
-#define PADDED_NOT(pair) .shape = {0, pair##_size, NULL}
-#define PADDED_AFTER(pair) PADDED_NOT(pair), .layout = ITEMS(pair, NULL)
+    &(struct weft_layout){.count = PTRDIFF_MAX / pair##_size,                                      \
+                          .part = {0, pair##_size, item_tree},                                     \
+                          .stride = sizeof(struct pair)}
+#define PADDED_NOT(pair) .shape = {0, pair##_size, nullptr}
+#define PADDED_AFTER(pair) PADDED_NOT(pair), .layout = ITEMS(pair, nullptr)
 #define PADDED_INSIDE(pair)                                                                        \
     .shape = {0, pair##_size, &pair##_tree}, .layout = ITEMS(pair, &pair##_tree)
 
@@ -32,12 +30,12 @@ static struct weft_layout short_int_tree = {
 
 #define PREDEFINED(constant, Type)                                                                 \
     .kind = WEFT_KIND_DATATYPE, .committed = true, .handle = (constant), .basic = (constant),      \
-    .extent = sizeof(Type), .alignment = _Alignof(Type)
+    .extent = sizeof(Type), .alignment = alignof(Type)
 
 #define BASIC(constant, Type, ...)                                                                 \
     [WEFT_DATATYPE_SLOT(constant)] = {                                                             \
         PREDEFINED(constant, Type),  .name = #constant, .size = sizeof(Type),                      \
-        .true_extent = sizeof(Type), .elements = 1,     .shape = {0, sizeof(Type), NULL}},
+        .true_extent = sizeof(Type), .elements = 1,     .shape = {0, sizeof(Type), nullptr}},
 
 #define PAIR(constant, pair, Value, Index, value_type, index_type, padding)                        \
     [WEFT_DATATYPE_SLOT(constant)] = {PREDEFINED(constant, struct pair),                           \

@@ -3,7 +3,6 @@
 
 #include <float.h>
 #include <mpi.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -97,10 +96,10 @@ __extension__ typedef __float128 weft_float128;
 
 // clang-format on
 
-_Static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8, "the tables assume LP64");
+static_assert(sizeof(long) == 8 && sizeof(MPI_Aint) == 8, "the tables assume LP64");
 
 /* Where a predefined type is in a table of WEFT_DATATYPE_SLOTS entries. */
-#define WEFT_DATATYPE_SLOT(handle) ((uintptr_t)(handle)-WEFT_DATATYPE_FIRST)
+#define WEFT_DATATYPE_SLOT(handle) ((uintptr_t)(handle) - WEFT_DATATYPE_FIRST)
 
 /* The named pair of these two types, or MPI_DATATYPE_NULL. */
 MPI_Datatype weft_datatype_pair_of(MPI_Datatype value, MPI_Datatype index);

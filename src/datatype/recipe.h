@@ -27,18 +27,18 @@ struct weft_argument {
 
 static inline struct weft_argument weft_ints_argument(const int *values, MPI_Count length)
 {
-    return (struct weft_argument){WEFT_INTEGERS, length, NULL, values};
+    return (struct weft_argument){WEFT_INTEGERS, length, nullptr, values};
 }
 
 static inline struct weft_argument weft_counts_argument(const MPI_Count *values, MPI_Count length)
 {
-    return (struct weft_argument){WEFT_INTEGERS, length, values, NULL};
+    return (struct weft_argument){WEFT_INTEGERS, length, values, nullptr};
 }
 
 static inline struct weft_argument weft_addresses_argument(const MPI_Count *values,
                                                            MPI_Count length)
 {
-    return (struct weft_argument){WEFT_ADDRESSES, length, values, NULL};
+    return (struct weft_argument){WEFT_ADDRESSES, length, values, nullptr};
 }
 
 enum { WEFT_MAX_ARGUMENTS = 8 };

@@ -45,7 +45,7 @@ static const struct weft_datatype *pass_members(struct length *passed,
  * less than the item's length. */
 static struct length prefix(const struct weft_datatype *type, enum unit unit, MPI_Count goal)
 {
-    struct length passed = {0};
+    struct length passed = {};
     while (!weft_datatype_predefined(type)) {
         if (type->recipe->combiner == MPI_COMBINER_STRUCT) {
             type = pass_members(&passed, type->recipe, unit, goal);
@@ -68,7 +68,7 @@ static MPI_Count convert(const struct weft_datatype *type, MPI_Count amount, enu
         return amount == 0 ? 0 : MPI_UNDEFINED;
     struct length item = length_of(type);
     MPI_Count rest = amount % item.in[from];
-    struct length partial = rest == 0 ? (struct length){0} : prefix(type, from, rest);
+    struct length partial = rest == 0 ? (struct length){} : prefix(type, from, rest);
     weft_wide total = (weft_wide)(amount / item.in[from]) * item.in[to] + partial.in[to];
     return partial.in[from] == rest && total <= INT64_MAX ? (MPI_Count)total : MPI_UNDEFINED;
 }

@@ -47,7 +47,7 @@ struct weft_typemap weft_typemap_of(const struct weft_datatype *type, MPI_Count 
 void weft_typemap_release(struct weft_typemap *map)
 {
     weft_shape_release(map->shape);
-    *map = (struct weft_typemap){0};
+    *map = (struct weft_typemap){};
 }
 
 void weft_typemap_repeat(struct weft_typemap *map, MPI_Count count, weft_wide stride)
@@ -81,7 +81,7 @@ void weft_typemap_list_append(struct weft_typemap_list *list, const struct weft_
         return;
     struct weft_typemap *whole = &list->whole;
     if (part->size > 0)
-        whole->basic = whole->size == 0 || whole->basic == part->basic ? part->basic : NULL;
+        whole->basic = whole->size == 0 || whole->basic == part->basic ? part->basic : nullptr;
     if (part->alignment > whole->alignment)
         whole->alignment = part->alignment;
     MPI_Count offset = narrow(whole, displacement);

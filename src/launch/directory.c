@@ -29,11 +29,11 @@ static struct directory {
         _Atomic int arrived;
     } meetings[MOST_MEETINGS];
     struct entry {
-        _Alignas(uint64_t) char cards[WEFT_CARDS][WEFT_CARD_BYTES];
+        alignas(uint64_t) char cards[WEFT_CARDS][WEFT_CARD_BYTES];
         _Atomic bool published[WEFT_CARDS];
         _Atomic int copies;
     } entries[];
-} * directory;
+} *directory;
 
 size_t weft_directory_bytes(void)
 {
@@ -46,7 +46,7 @@ void weft_directory_open(void)
     size_t bytes = weft_directory_bytes();
     /* Unlike ftruncate, this never shortens the file. */
     if (fallocate(weft_job.shared_file, 0, (off_t)bytes - 1, 1) != 0 ||
-        (directory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, weft_job.shared_file,
+        (directory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, weft_job.shared_file,
                           0)) == MAP_FAILED)
         weft_fatal("cannot map the job's shared memory: %s", strerror(errno));
     madvise(directory, bytes, MADV_DONTFORK);
@@ -93,7 +93,7 @@ uint64_t weft_directory_meet_serving(uint64_t bits, void (*serve)(void))
 
 uint64_t weft_directory_meet(uint64_t bits)
 {
-    return weft_directory_meet_serving(bits, NULL);
+    return weft_directory_meet_serving(bits, nullptr);
 }
 
 bool weft_directory_state(enum weft_topic topic, const char *text)
@@ -109,7 +109,7 @@ bool weft_directory_state(enum weft_topic topic, const char *text)
 const char *weft_directory_statement(enum weft_topic topic)
 {
     struct statement *statement = &directory->statements[topic];
-    return atomic_load(&statement->made) ? statement->text : NULL;
+    return atomic_load(&statement->made) ? statement->text : nullptr;
 }
 
 void weft_directory_publish(int card, const void *content, size_t bytes)

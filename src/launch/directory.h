@@ -2,7 +2,6 @@
  * a meeting waits for another process. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -40,7 +39,7 @@ uint64_t weft_directory_meet(uint64_t bits);
 uint64_t weft_directory_meet_serving(uint64_t bits, void (*serve)(void));
 
 /* The job keeps the first text that any process gives for a topic, and that call returns true.
- * The statement is NULL until then. */
+ * The statement is null until then. */
 bool weft_directory_state(enum weft_topic topic, const char *text);
 const char *weft_directory_statement(enum weft_topic topic);
 

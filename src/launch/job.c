@@ -5,7 +5,6 @@
 #include "util/settings.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -78,6 +77,7 @@ static bool join_launched_job(const char *description)
 {
     pid_t launcher;
     struct launcher_file memory, pipe;
+    /* NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): mpiexec wrote them */
     if (sscanf(description, WEFT_JOB_FORMAT, &launcher, &memory.descriptor, &memory.inode,
                &pipe.descriptor, &pipe.inode) != 5)
         weft_fatal("WEFT_JOB is '%s', which is not as mpiexec set it", description);
@@ -106,7 +106,7 @@ static void refuse_other_launchers(void)
     static const char *const sizes[] = {"PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"};
     for (size_t i = 0; i < weft_length_of(sizes); i++) {
         const char *size = getenv(sizes[i]);
-        if (size && strtol(size, NULL, 10) > 1)
+        if (size && strtol(size, nullptr, 10) > 1)
             weft_fatal("%s is %s, so another launcher started this program; use Weft's mpiexec",
                        sizes[i], size);
     }

@@ -23,4 +23,4 @@ int weft_job_node_of(int rank);
 void weft_job_leave(void);
 
 /* Ends every rank; the job's exit status derives from `code`. */
-_Noreturn void weft_job_abort(int code);
+[[noreturn]] void weft_job_abort(int code);

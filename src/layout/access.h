@@ -6,7 +6,7 @@
 
 enum weft_access { WEFT_READS, WEFT_WRITES };
 
-/* The access is the fiber's, or if that is NULL, the calling thread's. Gaps are left out. */
+/* The access is the fiber's, or if that is null, the calling thread's. Gaps are left out. */
 #ifdef WEFT_WATCH_BUFFERS
 void weft_buffer_declare(const struct weft_buffer *buffer, enum weft_access access, void *fiber);
 #else

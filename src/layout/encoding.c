@@ -29,27 +29,27 @@ static void put_shape(struct writer *writer, struct weft_shape shape,
         put(writer, (int64_t)(tree ? tree->count : shape.size));
     if (form == STRIDE) {
         put(writer, tree->stride);
-        put_shape(writer, tree->part, NULL);
+        put_shape(writer, tree->part, nullptr);
     }
     for (size_t index = 0; form == LIST && index < tree->count; index++)
         put_shape(writer, weft_tree_part(tree, index),
-                  index > 0 ? weft_tree_part(tree, index - 1).tree : NULL);
+                  index > 0 ? weft_tree_part(tree, index - 1).tree : nullptr);
 }
 
 struct weft_buffer weft_layout_encode(const struct weft_layout *layout)
 {
-    struct writer writer = {0};
+    struct writer writer = {};
     put(&writer, layout->stride);
-    put_shape(&writer, layout->part, NULL);
-    return (struct weft_buffer){writer.words, writer.count * sizeof *writer.words, NULL};
+    put_shape(&writer, layout->part, nullptr);
+    return (struct weft_buffer){writer.words, writer.count * sizeof *writer.words, nullptr};
 }
 
 static struct weft_shape take_shape(const int64_t **cursor);
 
 static struct weft_shape take_list(const int64_t **cursor, size_t count)
 {
-    struct weft_shape_list list = {0};
-    struct weft_shape part = {0};
+    struct weft_shape_list list = {};
+    struct weft_shape part = {};
     ptrdiff_t first_offset = 0; /* of the part, when it was read */
     for (size_t index = 0; index < count; index++) {
         ptrdiff_t offset = (*cursor)[0];

@@ -13,10 +13,10 @@ struct weft_layout;
 struct weft_buffer {
     void *base;
     size_t bytes;
-    struct weft_layout *layout; /* NULL: the bytes are contiguous from `base` */
+    struct weft_layout *layout; /* null: the bytes are contiguous from `base` */
 };
 
-/* Any thread may call these at any time. Each takes NULL for the layout of contiguous bytes. A
+/* Any thread may call these at any time. Each takes null for the layout of contiguous bytes. A
  * thread that keeps using the same few layouts writes no shared memory here. */
 void weft_layout_retain(struct weft_layout *layout);
 void weft_layout_release(struct weft_layout *layout);

@@ -4,7 +4,6 @@
 #include "layout/tree.h"
 #include "util/compiler.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum direction { PACK, UNPACK };
@@ -125,7 +124,7 @@ static void copy_parts(const struct weft_layout *tree, size_t first, size_t coun
     } else {
         for (size_t i = first; i < first + count; i++) {
             struct weft_shape part = weft_tree_part(tree, i);
-            copy_items(part, 1, at, (struct strides){0}, direction);
+            copy_items(part, 1, at, (struct strides){}, direction);
             at.packed += part.size;
         }
     }
@@ -239,7 +238,7 @@ size_t weft_buffer_list_runs(const struct weft_buffer *buffer, size_t offset, si
 
 static WEFT_NOINLINE void bounce(const struct weft_buffer *to, const struct weft_buffer *from)
 {
-    _Alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
+    alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
     for (size_t done = 0; done < from->bytes; done += sizeof packed) {
         size_t bytes = weft_min(sizeof packed, from->bytes - done);
         weft_layout_pack(from->layout, from->base, done, packed, bytes);

@@ -21,22 +21,21 @@ struct purse {
     unsigned next_victim;
 };
 
-static _Thread_local struct purse *purse;
+static thread_local struct purse *purse;
 static pthread_key_t key; /* only for its destructor */
 
 static void empty_pocket(struct pocket *pocket)
 {
     weft_tree_drop(pocket->layout, pocket->spare);
-    *pocket = (struct pocket){0};
+    *pocket = (struct pocket){};
 }
 
-static void close_purse(void *unused)
+static void close_purse(void *)
 {
-    (void)unused;
     for (size_t i = 0; purse && i < POCKETS; i++)
         empty_pocket(&purse->pockets[i]);
     free(purse);
-    purse = NULL;
+    purse = nullptr;
 }
 
 /* Not at the first use, which nonblocking calls of other threads would then have to wait for. */
@@ -51,7 +50,7 @@ static struct pocket *find_pocket(const struct weft_layout *layout)
     for (size_t i = 0; purse && i < POCKETS; i++)
         if (purse->pockets[i].layout == layout)
             return &purse->pockets[i];
-    return NULL;
+    return nullptr;
 }
 
 static WEFT_NOINLINE struct pocket *open_pocket(struct weft_layout *layout)
@@ -61,7 +60,7 @@ static WEFT_NOINLINE struct pocket *open_pocket(struct weft_layout *layout)
         if (pthread_setspecific(key, purse) != 0)
             weft_fatal("out of memory for thread-specific data");
     }
-    struct pocket *pocket = find_pocket(NULL);
+    struct pocket *pocket = find_pocket(nullptr);
     if (!pocket) {
         pocket = &purse->pockets[purse->next_victim++ % POCKETS];
         empty_pocket(pocket);
@@ -98,7 +97,7 @@ void weft_layout_release(struct weft_layout *layout)
 
 void weft_layout_destroy(struct weft_layout *layout)
 {
-    struct pocket *pocket = layout ? find_pocket(layout) : NULL;
+    struct pocket *pocket = layout ? find_pocket(layout) : nullptr;
     if (pocket)
         empty_pocket(pocket);
     weft_tree_drop(layout, 1);

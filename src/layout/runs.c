@@ -4,7 +4,6 @@
 
 #include "util/compiler.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

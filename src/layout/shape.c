@@ -1,7 +1,7 @@
 #include "layout/tree.h"
 #include "util/fatal.h"
 
-#include <stdbool.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 
 /* A list this short is spliced into the list that holds it, so that their runs can merge. */
@@ -54,14 +54,14 @@ static bool continues(struct weft_shape part, ptrdiff_t stride)
 {
     ptrdiff_t span;
     return part.tree && !part.tree->offsets &&
-           !__builtin_mul_overflow(part.tree->count, part.tree->stride, &span) && span == stride;
+           !ckd_mul(&span, part.tree->count, part.tree->stride) && span == stride;
 }
 
-/* Returns NULL if the copies form one run. */
+/* Returns null if the copies form one run. */
 static struct weft_layout *create_stride(struct weft_shape part, size_t count, ptrdiff_t stride)
 {
     if (!part.tree && stride == (ptrdiff_t)part.size)
-        return NULL;
+        return nullptr;
     if (continues(part, stride)) {
         const struct weft_layout *inner = part.tree;
         count *= inner->count;
@@ -81,7 +81,7 @@ static struct weft_layout *create_stride(struct weft_shape part, size_t count, p
 struct weft_shape weft_shape_repeat(struct weft_shape part, size_t count, ptrdiff_t stride)
 {
     if (count == 0 || part.size == 0)
-        return (struct weft_shape){0};
+        return (struct weft_shape){};
     if (count == 1)
         return weft_shape_retain(part);
     struct weft_shape at_zero = {0, part.size, part.tree};
@@ -91,7 +91,7 @@ struct weft_shape weft_shape_repeat(struct weft_shape part, size_t count, ptrdif
 
 struct weft_layout *weft_layout_create(struct weft_shape item, ptrdiff_t extent)
 {
-    return item.size == 0 ? NULL : create_stride(item, PTRDIFF_MAX / item.size, extent);
+    return item.size == 0 ? nullptr : create_stride(item, PTRDIFF_MAX / item.size, extent);
 }
 
 static void append_part(struct weft_shape_list *list, struct weft_shape part)
@@ -177,7 +177,7 @@ static struct weft_shape join_parts(const struct weft_shape *parts, size_t count
 
 struct weft_shape weft_shape_list_finish(struct weft_shape_list *list)
 {
-    struct weft_shape whole = {0};
+    struct weft_shape whole = {};
     if (list->count > 0)
         whole = join_parts(list->parts, list->count);
     for (size_t i = 0; i < list->count; i++)

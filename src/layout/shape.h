@@ -12,7 +12,7 @@
 struct weft_shape {
     ptrdiff_t offset;         /* of the first packed byte */
     size_t size;              /* in packed bytes */
-    struct weft_layout *tree; /* from `offset` on; NULL for a single run */
+    struct weft_layout *tree; /* from `offset` on; null for a single run */
 };
 
 /* Unlike pointer arithmetic, this is defined for absolute addresses, whose base is null. */
@@ -39,7 +39,7 @@ void weft_shape_list_append(struct weft_shape_list *list, struct weft_shape part
                             ptrdiff_t displacement);
 struct weft_shape weft_shape_list_finish(struct weft_shape_list *list);
 
-/* The layout of items that repeat every `extent` bytes, or NULL if they form one run. */
+/* The layout of items that repeat every `extent` bytes, or null if they form one run. */
 struct weft_layout *weft_layout_create(struct weft_shape item, ptrdiff_t extent);
 
 /* Ends the creator's use of it. Operations that have retained it may go on. */

@@ -6,7 +6,6 @@
 #if WEFT_HAS_SIEVE
 
 #include <immintrin.h>
-#include <stdbool.h>
 
 #define WITH_BYTE_MASKS __attribute__((target("avx512bw,avx512vbmi2,bmi2,popcnt")))
 
@@ -36,14 +35,14 @@ static bool mark(uint64_t *mask, struct weft_shape shape, ptrdiff_t origin)
 
 struct weft_sieve weft_sieve_for(struct weft_shape item, ptrdiff_t stride)
 {
-    struct weft_sieve sieve = {0};
+    struct weft_sieve sieve = {};
     if (!has_byte_masks())
         return sieve;
     item.offset = 0;
     for (uint64_t mask = 0; mark(&mask, item, 0); item.offset += stride)
         sieve = (struct weft_sieve){mask, item.offset + stride};
     int runs = __builtin_popcountll(sieve.mask & ~(sieve.mask << 1));
-    return runs >= LEAST_RUNS ? sieve : (struct weft_sieve){0};
+    return runs >= LEAST_RUNS ? sieve : (struct weft_sieve){};
 }
 
 /* `front` selects as many bytes as `mask` does, from the first on. */

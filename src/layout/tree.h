@@ -6,7 +6,6 @@
 #include "layout/sieve.h"
 
 #include <stdatomic.h>
-#include <stdbool.h>
 
 struct weft_layout {
     size_t count; /* of parts */
@@ -18,8 +17,8 @@ struct weft_layout {
 
     /* Otherwise the node is a list. */
     ptrdiff_t *offsets;
-    size_t *starts;             /* count + 1 packed positions; NULL if each has `part.size` bytes */
-    struct weft_layout **trees; /* NULL if all parts are runs */
+    size_t *starts;             /* count + 1 packed positions; null if each has `part.size` bytes */
+    struct weft_layout **trees; /* null if all parts are runs */
 
     /* If set, the node is a sink, and has no parts. It stands for contiguous bytes, which are only
      * ever unpacked, and by this function. */
@@ -30,7 +29,7 @@ struct weft_layout {
     atomic_long references;
 };
 
-/* Both do nothing to NULL or a static node. Dropping the last reference frees the node. */
+/* Both do nothing to null or a static node. Dropping the last reference frees the node. */
 void weft_tree_take(struct weft_layout *tree, long references);
 void weft_tree_drop(struct weft_layout *tree, long references);
 

@@ -13,7 +13,7 @@
     {                                                                                              \
         typedef Type __attribute__((aligned(1), may_alias)) number;                                \
         LOOP_HINT                                                                                  \
-        for (size_t i = 0; i < (parts)*count; i++) {                                               \
+        for (size_t i = 0; i < (parts) * count; i++) {                                             \
             Type a = ((const number *)left)[i], b = ((const number *)right)[i];                    \
             ((number *)result)[i] = (Type)(expression);                                            \
         }                                                                                          \
@@ -40,11 +40,9 @@
     ORDER_KERNELS(attributes, prefix##_signed, Signed)
 
 #define INTEGER_ENTRIES(prefix, sign)                                                              \
-    {                                                                                              \
-        [WEFT_SUM] = prefix##_sum, [WEFT_PROD] = prefix##_prod, [WEFT_BAND] = prefix##_band,       \
-        [WEFT_BOR] = prefix##_bor, [WEFT_BXOR] = prefix##_bxor, [WEFT_LAND] = prefix##_land,       \
-        [WEFT_LOR] = prefix##_lor, [WEFT_LXOR] = prefix##_lxor, ORDER_ENTRIES(prefix##_##sign)     \
-    }
+    {[WEFT_SUM] = prefix##_sum, [WEFT_PROD] = prefix##_prod, [WEFT_BAND] = prefix##_band,          \
+     [WEFT_BOR] = prefix##_bor, [WEFT_BXOR] = prefix##_bxor, [WEFT_LAND] = prefix##_land,          \
+     [WEFT_LOR] = prefix##_lor, [WEFT_LXOR] = prefix##_lxor, ORDER_ENTRIES(prefix##_##sign)}
 
 #define REAL_KERNELS(attributes, prefix, Type)                                                     \
     KERNEL(attributes, prefix##_sum, Type, 1, a + b)                                               \
@@ -53,6 +51,4 @@
     ORDER_KERNELS(attributes, prefix, Type)
 
 #define REAL_ENTRIES(prefix)                                                                       \
-    {                                                                                              \
-        [WEFT_SUM] = prefix##_sum, [WEFT_PROD] = prefix##_prod, ORDER_ENTRIES(prefix)              \
-    }
+    {[WEFT_SUM] = prefix##_sum, [WEFT_PROD] = prefix##_prod, ORDER_ENTRIES(prefix)}

@@ -61,8 +61,8 @@ static void combine_into_left(const struct weft_op *op, const struct weft_dataty
     size_t item_bytes = weft_max((size_t)type->size, (size_t)llabs(type->extent));
     MPI_Count piece = (MPI_Count)weft_min((size_t)count, weft_max(PIECE_BYTES / item_bytes, 1));
     struct weft_room room = weft_datatype_room(type, piece);
-    _Alignas(max_align_t) char local[2 * PIECE_BYTES];
-    void *allocation = room.bytes > sizeof local ? weft_allocate(room.bytes) : NULL;
+    alignas(max_align_t) char local[2 * PIECE_BYTES];
+    void *allocation = room.bytes > sizeof local ? weft_allocate(room.bytes) : nullptr;
     void *copy = weft_displace(allocation ? allocation : local, room.base);
     for (MPI_Count done = 0; done < count; done += piece) {
         MPI_Count length = count - done < piece ? count - done : piece;

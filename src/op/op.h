@@ -7,7 +7,7 @@ struct weft_op {
     enum weft_kind kind;
     bool commutative;
     MPI_Op handle;
-    const char *name; /* NULL for a user's operator, which has one of the two functions */
+    const char *name; /* null for a user's operator, which has one of the two functions */
     MPI_User_function *function;
     MPI_User_function_c *large_function;
     atomic_long references;
@@ -24,7 +24,7 @@ static inline struct weft_op *weft_op_from_handle(MPI_Op handle)
     if (weft_likely(slot < WEFT_OP_SLOTS))
         return weft_object_from_handle(&weft_predefined_ops[slot], WEFT_KIND_OP);
     if (weft_unlikely(weft_handle_is_predefined(handle)))
-        return NULL;
+        return nullptr;
     return weft_object_from_handle(handle, WEFT_KIND_OP);
 }
 
@@ -35,10 +35,10 @@ static inline MPI_Op weft_op_handle(const struct weft_op *op)
 
 static inline bool weft_op_predefined(const struct weft_op *op)
 {
-    return op->name != NULL;
+    return op->name != nullptr;
 }
 
-/* Exactly one of the functions is not NULL. */
+/* Exactly one of the functions is not null. */
 struct weft_op *weft_op_create(MPI_User_function *function, MPI_User_function_c *large_function,
                                bool commutative);
 

@@ -30,7 +30,7 @@ enum group {
     X(MINLOC, PAIR)                                                                                \
     X(MAXLOC, PAIR)
 
-#define OP_SLOT(handle) ((uintptr_t)(handle)-WEFT_OP_FIRST)
+#define OP_SLOT(handle) ((uintptr_t)(handle) - WEFT_OP_FIRST)
 
 #define OBJECT(op, commutes)                                                                       \
     [OP_SLOT(MPI_##op)] = {                                                                        \
@@ -121,7 +121,7 @@ static WEFT_NOINLINE void combine_packed(weft_kernel *kernel, size_t element_siz
                                          const void *right)
 {
     enum { PIECE_BYTES = 4096 };
-    _Alignas(WEFT_CACHE_LINE) char a[PIECE_BYTES], b[PIECE_BYTES];
+    alignas(WEFT_CACHE_LINE) char a[PIECE_BYTES], b[PIECE_BYTES];
     size_t piece = PIECE_BYTES / element_size * element_size;
     for (size_t done = 0; done < result->bytes; done += piece) {
         size_t bytes = weft_min(piece, result->bytes - done);

@@ -32,9 +32,7 @@ COMPLEX_PRODUCT(long_double_complex_prod, long double)
 COMPLEX_PRODUCT(quad_complex_prod, weft_float128)
 
 #define COMPLEX_ENTRIES(prefix)                                                                    \
-    {                                                                                              \
-        [WEFT_SUM] = prefix##_complex_sum, [WEFT_PROD] = prefix##_complex_prod                     \
-    }
+    {[WEFT_SUM] = prefix##_complex_sum, [WEFT_PROD] = prefix##_complex_prod}
 
 #ifdef __FLT16_MAX__
 __extension__ typedef _Float16 half;
@@ -77,10 +75,7 @@ COMPLEX_PRODUCT(half_complex_prod, half)
 
 WEFT_PAIR_DATATYPES(PAIR_KERNELS)
 
-#define LOCATION_ENTRIES(prefix)                                                                   \
-    {                                                                                              \
-        [WEFT_MINLOC] = prefix##_minloc, [WEFT_MAXLOC] = prefix##_maxloc                           \
-    }
+#define LOCATION_ENTRIES(prefix) {[WEFT_MINLOC] = prefix##_minloc, [WEFT_MAXLOC] = prefix##_maxloc}
 
 #define PAIR_ENTRIES(handle, pair, ...)                                                            \
     [WEFT_PADDED_##pair] = LOCATION_ENTRIES(padded_##pair),                                        \

@@ -38,7 +38,7 @@ void weft_copies_add(struct weft_copy_queue *queue, struct weft_copy *copy,
                      struct weft_request *send)
 {
     int64_t cost = weft_copy_cost(copy->bytes);
-    copy->next = NULL;
+    copy->next = nullptr;
     copy->send = send;
     copy->serial = weft_copies_mark(queue);
     weft_stack_push(&queue->arrivals, &copy->arrival);
@@ -120,10 +120,10 @@ static void stop_reaping(struct weft_copy_queue *queue)
     atomic_store_explicit(&queue->reaping, false, memory_order_release);
 }
 
-/* NULL if the mark has passed. */
+/* null if the mark has passed. */
 static struct weft_request *oldest_send_before(const struct weft_copy_queue *queue, uint64_t mark)
 {
-    return queue->oldest && queue->oldest->serial < mark ? queue->oldest->send : NULL;
+    return queue->oldest && queue->oldest->serial < mark ? queue->oldest->send : nullptr;
 }
 
 /* ---- Any thread ---- */
@@ -133,7 +133,7 @@ enum finding { GONE, PENDING, UNKNOWN };
 static enum finding advance_to(struct weft_copy_queue *queue, uint64_t mark)
 {
     if (!try_to_reap(queue)) {
-        weft_engine_poll(NULL);
+        weft_engine_poll(nullptr);
         return UNKNOWN;
     }
     const struct weft_request *send = oldest_send_before(queue, mark);
@@ -159,7 +159,7 @@ static void end_watch(struct weft_copy_queue *queue)
 {
     reap(queue); /* drops the copy, which is the oldest if it is still there */
     weft_request_release(queue->watched);
-    queue->watched = NULL;
+    queue->watched = nullptr;
     stop_reaping(queue);
     pthread_cond_broadcast(&queue->watch_ended);
 }

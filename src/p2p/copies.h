@@ -48,9 +48,7 @@ struct weft_copy_queue {
 };
 
 #define WEFT_COPY_QUEUE_EMPTY                                                                      \
-    {                                                                                              \
-        .drain_lock = PTHREAD_MUTEX_INITIALIZER, .watch_ended = PTHREAD_COND_INITIALIZER           \
-    }
+    {.drain_lock = PTHREAD_MUTEX_INITIALIZER, .watch_ended = PTHREAD_COND_INITIALIZER}
 
 /* The queue frees the copy, and releases the send, when it reaps them. */
 void weft_copies_add(struct weft_copy_queue *queue, struct weft_copy *copy,

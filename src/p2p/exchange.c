@@ -9,7 +9,7 @@
 struct exchange {
     struct weft_operation operation;
     struct weft_request *send;
-    struct weft_copy *copy; /* what `send` reads, or NULL if it reads the program's buffer */
+    struct weft_copy *copy; /* what `send` reads, or null if it reads the program's buffer */
     MPI_Request receive;
 };
 
@@ -80,7 +80,7 @@ MPI_Request weft_exchange_start(struct weft_comm *comm, const struct weft_exchan
                                 const struct weft_exchange_side *in)
 {
     MPI_Request send = weft_p2p_send(comm, &out->buffer, out->peer, out->tag);
-    MPI_Request request = add_receive(comm, send, in, NULL);
+    MPI_Request request = add_receive(comm, send, in, nullptr);
     request = weft_watch(request, &out->buffer, WEFT_READS, out->peer);
     return weft_watch(request, &in->buffer, WEFT_WRITES, in->peer);
 }
@@ -89,7 +89,7 @@ int weft_exchange_start_replacing(struct weft_comm *comm, const struct weft_exch
                                   const struct weft_exchange_side *in, MPI_Request *handle)
 {
     MPI_Request send;
-    struct weft_copy *copy = NULL;
+    struct weft_copy *copy = nullptr;
     if (out->peer != MPI_PROC_NULL && in->peer != MPI_PROC_NULL) {
         struct weft_buffer packed = out->buffer;
         int code = weft_copy_create(&packed, &copy);

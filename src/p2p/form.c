@@ -6,7 +6,7 @@
 struct collective {
     struct weft_operation operation;
     struct weft_plan *plan;
-    struct weft_request *signal; /* NULL while inactive */
+    struct weft_request *signal; /* null while inactive */
     struct weft_sequel sequel;
 };
 
@@ -21,14 +21,13 @@ static bool test_collective(struct weft_operation *operation, struct weft_reques
     return weft_request_done(*awaited);
 }
 
-static int report_collective(struct weft_operation *operation, MPI_Status *status)
+static int report_collective(struct weft_operation *operation, MPI_Status *)
 {
-    (void)status;
     struct collective *self = collective_of(operation);
     int code = weft_plan_result(self->plan, self->signal);
     if (self->sequel.run) {
         self->sequel.run(self->sequel.state, code == MPI_SUCCESS);
-        self->sequel.run = NULL;
+        self->sequel.run = nullptr;
     }
     return code;
 }
@@ -50,7 +49,7 @@ static void stop_collective(struct weft_operation *operation)
 {
     struct collective *self = collective_of(operation);
     weft_request_release(self->signal);
-    self->signal = NULL;
+    self->signal = nullptr;
 }
 
 static int free_collective(struct weft_operation *operation)
@@ -83,7 +82,7 @@ static const struct weft_operation_kind persistent_kind = {
 
 MPI_Request weft_form_request(struct weft_plan *plan, bool is_persistent, struct weft_sequel sequel)
 {
-    struct weft_request *signal = is_persistent ? NULL : weft_plan_start(plan);
+    struct weft_request *signal = is_persistent ? nullptr : weft_plan_start(plan);
     struct collective *self = weft_allocate(sizeof *self);
     *self = (struct collective){
         .operation = {is_persistent ? &persistent_kind : &nonblocking_kind, is_persistent},

@@ -5,7 +5,7 @@
 #include "coll/plan.h"
 
 struct weft_form {
-    MPI_Request *request; /* NULL in the blocking form */
+    MPI_Request *request; /* null in the blocking form */
     bool is_persistent;
 };
 
@@ -33,6 +33,6 @@ WEFT_INLINE int weft_form_end(struct weft_form form, struct weft_schedule *sched
 {
     if (!form.request)
         return weft_schedule_end(schedule);
-    *form.request = weft_form_request(schedule->plan, form.is_persistent, (struct weft_sequel){0});
+    *form.request = weft_form_request(schedule->plan, form.is_persistent, (struct weft_sequel){});
     return MPI_SUCCESS;
 }

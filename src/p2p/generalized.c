@@ -53,7 +53,7 @@ static bool test_generalized(struct weft_operation *operation, struct weft_reque
 static int report_generalized(struct weft_operation *operation, MPI_Status *status)
 {
     const struct weft_generalized_callbacks *callbacks = &generalized_of(operation)->callbacks;
-    MPI_Status answer = {0};
+    MPI_Status answer = {};
     weft_status_fill_empty(&answer);
     int code = callbacks->query(callbacks->state, &answer);
     if (status != MPI_STATUS_IGNORE) {

@@ -7,27 +7,24 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)MPI_ANY_SOURCE == (int)WEFT_ANY_SOURCE && (int)MPI_ANY_TAG == (int)WEFT_ANY_TAG,
-               "wildcards reach the engine unchanged");
+static_assert(+MPI_ANY_SOURCE == +WEFT_ANY_SOURCE && +MPI_ANY_TAG == +WEFT_ANY_TAG,
+              "wildcards reach the engine unchanged");
 
 /* ---- The operations that are over as soon as they start ---- */
 
-static bool test_finished(struct weft_operation *operation, struct weft_request **awaited)
+static bool test_finished(struct weft_operation *, struct weft_request **)
 {
-    (void)operation, (void)awaited;
     return true;
 }
 
-static int report_null_receive(struct weft_operation *operation, MPI_Status *status)
+static int report_null_receive(struct weft_operation *, MPI_Status *status)
 {
-    (void)operation;
     weft_status_fill_blank(status, MPI_PROC_NULL);
     return MPI_SUCCESS;
 }
 
-static int free_nothing(struct weft_operation *operation)
+static int free_nothing(struct weft_operation *)
 {
-    (void)operation;
     return MPI_SUCCESS;
 }
 
@@ -133,7 +130,7 @@ bool weft_handle_give_up(MPI_Request handle)
 
 static int wait_any_using(int count, const MPI_Request handles[], struct weft_request *awaited[])
 {
-    struct weft_stall_timer timer __attribute__((cleanup(weft_stall_end))) = {0};
+    struct weft_stall_timer timer __attribute__((cleanup(weft_stall_end))) = {};
     for (size_t round = 0;; round++) {
         size_t named = 0;
         bool must_poll = false;
@@ -151,7 +148,7 @@ static int wait_any_using(int count, const MPI_Request handles[], struct weft_re
             for (size_t index = 0; index < named; index++)
                 weft_failure_give_up(awaited[index]);
             weft_stall_check(&timer, awaited, named);
-            weft_engine_idle(named ? awaited[round % named] : NULL, round);
+            weft_engine_idle(named ? awaited[round % named] : nullptr, round);
         } else if (named == 1) {
             weft_request_wait(awaited[0]);
         } else {

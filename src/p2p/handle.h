@@ -27,10 +27,10 @@ struct weft_operation_kind {
      * that no other thread waits for; if it names none, a waiter polls. */
     bool (*test)(struct weft_operation *operation, struct weft_request **awaited);
 
-    /* Describes a complete operation, any number of times. NULL: there is nothing to tell. */
+    /* Describes a complete operation, any number of times. null: there is nothing to tell. */
     int (*report)(struct weft_operation *operation, MPI_Status *status);
 
-    /* NULL: it cannot be cancelled, and runs its course. */
+    /* null: it cannot be cancelled, and runs its course. */
     int (*cancel)(struct weft_operation *operation);
 
     /* The program gives it up. If it is incomplete, it still runs its course. */
@@ -51,11 +51,11 @@ static inline MPI_Request weft_operation_handle(const struct weft_operation *ope
     return (MPI_Request)((char *)operation + WEFT_HANDLE_OPERATION);
 }
 
-/* NULL if the handle is plain or null. */
+/* null if the handle is plain or null. */
 static inline struct weft_operation *weft_handle_operation(MPI_Request handle)
 {
     if (!((uintptr_t)handle & WEFT_HANDLE_OPERATION))
-        return NULL;
+        return nullptr;
     return (struct weft_operation *)((char *)handle - WEFT_HANDLE_OPERATION);
 }
 
@@ -74,7 +74,7 @@ static inline int weft_handle_check(MPI_Request handle)
 {
     if (handle == MPI_REQUEST_NULL || weft_handle_is_plain(handle))
         return MPI_SUCCESS;
-    if ((uintptr_t)handle % _Alignof(struct weft_operation) == WEFT_HANDLE_OPERATION &&
+    if ((uintptr_t)handle % alignof(struct weft_operation) == WEFT_HANDLE_OPERATION &&
         !weft_handle_is_predefined(handle))
         return MPI_SUCCESS;
     return weft_error(MPI_ERR_REQUEST, "%#lx is not a request", (unsigned long)handle);
@@ -108,12 +108,12 @@ WEFT_INLINE int weft_plain_finish(struct weft_request *request, MPI_Status *stat
 
 /* ---- Active requests of any kind ---- */
 
-/* As the `test` of a kind; `*awaited` is NULL if an incomplete request names none. */
+/* As the `test` of a kind; `*awaited` is null if an incomplete request names none. */
 static inline bool weft_handle_test(MPI_Request handle, struct weft_request **awaited)
 {
     struct weft_operation *operation = weft_handle_operation(handle);
     if (operation) {
-        *awaited = NULL;
+        *awaited = nullptr;
         return operation->kind->test(operation, awaited);
     }
     *awaited = (struct weft_request *)handle;

@@ -17,9 +17,8 @@ void weft_partitioned_settle(struct weft_partitioned *self, bool has_all)
     }
 }
 
-static void close_down(struct weft_routine *routine, struct weft_request *done)
+static void close_down(struct weft_routine *routine, struct weft_request *)
 {
-    (void)done;
     struct weft_partitioned *self = weft_container_of(routine, struct weft_partitioned, closer);
     self->is_closed = true;
     weft_partitioned_settle(self, false);
@@ -49,11 +48,11 @@ struct weft_partitioned *weft_partitioned_check(MPI_Request handle,
                                                 const char *name, int low, int high, int *code)
 {
     if ((*code = weft_handle_check(handle)))
-        return NULL;
+        return nullptr;
     struct weft_operation *operation = weft_handle_operation(handle);
     if (weft_unlikely(!operation || operation->kind != kind)) {
         *code = weft_error(MPI_ERR_REQUEST, "%p is not a partitioned %s", (void *)handle, name);
-        return NULL;
+        return nullptr;
     }
     struct weft_partitioned *self = weft_partitioned_of(operation);
     if (weft_unlikely(low < 0 || high >= self->partitions.count || low > high))
@@ -63,7 +62,7 @@ struct weft_partitioned *weft_partitioned_check(MPI_Request handle,
                             : weft_error_in(self->comm->id, MPI_ERR_ARG,
                                             "%d to %d is not a range of the %d partitions", low,
                                             high, self->partitions.count);
-    return *code ? NULL : self;
+    return *code ? nullptr : self;
 }
 
 bool weft_partitioned_test(struct weft_operation *operation, struct weft_request **awaited)

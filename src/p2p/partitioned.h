@@ -51,7 +51,7 @@ struct weft_partitioned {
     struct weft_request *signal; /* of the last round that was started, until it is stopped */
 
     /* A call of the first starts a round. One of the second frees the object, once it is idle. */
-    _Alignas(WEFT_CACHE_LINE) struct weft_routine routine;
+    alignas(WEFT_CACHE_LINE) struct weft_routine routine;
     struct weft_routine closer;
     bool is_running, is_closed;
     size_t transfers; /* under way */
@@ -68,7 +68,7 @@ void *weft_partitioned_create(size_t bytes, const struct weft_operation_kind *ki
                               void (*resume)(struct weft_routine *, struct weft_request *),
                               struct weft_partitions partitions, int peer, struct weft_comm *comm);
 
-/* NULL, with the error recorded, unless the request is of that kind and has those partitions. */
+/* null, with the error recorded, unless the request is of that kind and has those partitions. */
 struct weft_partitioned *weft_partitioned_check(MPI_Request handle,
                                                 const struct weft_operation_kind *kind,
                                                 const char *name, int low, int high, int *code);

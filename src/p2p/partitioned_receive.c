@@ -53,7 +53,7 @@ static void advance(struct receive *receive)
     if (self->is_running && !has_all && !receive->next_place)
         receive->next_place =
             expect(self, &self->routine,
-                   (struct weft_buffer){&receive->place, sizeof receive->place, NULL},
+                   (struct weft_buffer){&receive->place, sizeof receive->place, nullptr},
                    self->terms.place_tag);
     /* Nothing more will come, whatever is missing. */
     bool has_failed = receive->is_astray || self->terms.bytes != receive->bytes;
@@ -106,7 +106,7 @@ static void expect_run(struct receive *receive, struct weft_run_place place)
     struct run *run = weft_allocate(sizeof *run + (is_staged ? place.bytes : 0));
     *run = (struct run){weft_routine_on(self->context, land), receive, place, is_staged};
     expect(self, &run->routine,
-           is_staged ? (struct weft_buffer){run->staged, place.bytes, NULL}
+           is_staged ? (struct weft_buffer){run->staged, place.bytes, nullptr}
                      : items_from(&self->partitions, (MPI_Count)(place.offset / item),
                                   (MPI_Count)(place.bytes / item)),
            self->terms.place_tag - 1);
@@ -120,7 +120,7 @@ static void resume(struct weft_routine *routine, struct weft_request *done)
         if (receive->is_matched && !receive->is_astray)
             expect_run(receive, receive->place);
         receive->is_matched = true;
-        receive->next_place = NULL;
+        receive->next_place = nullptr;
         receive->common.transfers--;
         weft_request_release(done);
     } else {
@@ -192,8 +192,8 @@ MPI_Request weft_partitioned_receive_create(struct weft_partitions partitions, i
     receive->is_matched = source == MPI_PROC_NULL;
     if (source != MPI_PROC_NULL) {
         receive->bytes = partitions.count * self->partition_bytes;
-        expect(self, &self->routine, (struct weft_buffer){&self->terms, sizeof self->terms, NULL},
-               tag);
+        expect(self, &self->routine,
+               (struct weft_buffer){&self->terms, sizeof self->terms, nullptr}, tag);
     }
     return weft_operation_handle(&self->operation);
 }

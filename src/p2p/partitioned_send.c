@@ -13,10 +13,10 @@ enum { GROUP_SIZE = 63, BYTES_WORTH_A_MESSAGE = 16 << 10 };
 
 enum { FIRST_TAG = -16, TAGS = 1 << 29 };
 
-#define CALLED (UINT64_C(1) << GROUP_SIZE)
+constexpr uint64_t CALLED = UINT64_C(1) << GROUP_SIZE;
 
 struct group {
-    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t word;
+    alignas(WEFT_CACHE_LINE) _Atomic uint64_t word;
     uint64_t all; /* the bits of its partitions */
     uint64_t sent;
     struct weft_routine routine;
@@ -35,7 +35,7 @@ static int group_count(int partitions)
     return partitions / GROUP_SIZE + (partitions % GROUP_SIZE > 0);
 }
 
-static uint64_t bits_from(int first, int count)
+static uint64_t bits_from(unsigned first, unsigned count)
 {
     return ((UINT64_C(1) << count) - 1) << first;
 }
@@ -44,8 +44,8 @@ static uint64_t bits_from(int first, int count)
 
 static void transmit(struct weft_partitioned *self, struct weft_buffer buffer, int64_t tag)
 {
-    self->transfers +=
-        weft_send_start_for(&self->routine, self->context, &buffer, self->peer, (int)tag) != NULL;
+    self->transfers += weft_send_start_for(&self->routine, self->context, &buffer, self->peer,
+                                           (int)tag) != nullptr;
 }
 
 static void send_run(struct weft_partitioned *self, struct weft_run_place *place, int first,
@@ -56,14 +56,13 @@ static void send_run(struct weft_partitioned *self, struct weft_run_place *place
     if (place->bytes == 0 || self->peer == MPI_PROC_NULL)
         return;
     void *base = weft_datatype_item(all->datatype, all->base, first * all->items);
-    transmit(self, (struct weft_buffer){place, sizeof *place, NULL}, self->terms.place_tag);
+    transmit(self, (struct weft_buffer){place, sizeof *place, nullptr}, self->terms.place_tag);
     transmit(self, weft_datatype_buffer(all->datatype, base, count * all->items),
              self->terms.place_tag - 1);
 }
 
-static void send_ready(struct weft_routine *routine, struct weft_request *done)
+static void send_ready(struct weft_routine *routine, struct weft_request *)
 {
-    (void)done;
     struct group *group = weft_container_of(routine, struct group, routine);
     struct send *send = group->send;
     uint64_t word = atomic_fetch_and_explicit(&group->word, ~CALLED, memory_order_acq_rel);
@@ -103,9 +102,8 @@ static int start(struct weft_operation *operation)
     return weft_partitioned_start(operation);
 }
 
-static int report(struct weft_operation *operation, MPI_Status *status)
+static int report(struct weft_operation *operation, MPI_Status *)
 {
-    (void)status;
     const struct weft_request *signal = weft_partitioned_of(operation)->signal;
     return signal->outcome.fault ? weft_plain_fault(signal) : MPI_SUCCESS;
 }
@@ -138,7 +136,7 @@ MPI_Request weft_partitioned_send_create(struct weft_partitions partitions, int 
                                                   FIRST_TAG - 2 * (int64_t)(serial % TAGS)};
     /* The routine may be resumed as soon as the send has started. */
     self->transfers = 1;
-    struct weft_buffer terms = {&self->terms, sizeof self->terms, NULL};
+    struct weft_buffer terms = {&self->terms, sizeof self->terms, nullptr};
     if (destination == MPI_PROC_NULL ||
         !weft_send_start_for(&self->routine, self->context, &terms, destination, tag))
         self->transfers = 0;

@@ -26,12 +26,12 @@ struct weft_send_buffer {
     int64_t size;
 };
 
-_Static_assert(sizeof(struct weft_copy) <= MPI_BSEND_OVERHEAD,
-               "a header fits in the overhead that programs allow for");
+static_assert(sizeof(struct weft_copy) <= MPI_BSEND_OVERHEAD,
+              "a header fits in the overhead that programs allow for");
 
 static struct weft_send_buffer process_buffer = {.copies = WEFT_COPY_QUEUE_EMPTY};
 
-/* NULL if the communicator never had one. */
+/* null if the communicator never had one. */
 static struct weft_send_buffer *buffer_of(struct weft_comm *comm)
 {
     /* Acquire: pairs with the exchange in ensure_buffer_of. */
@@ -75,7 +75,7 @@ struct weft_buffer weft_send_buffer_detach(struct weft_comm *comm)
     struct weft_send_buffer *buffer = buffer_of(comm);
     /* Acquire: pairs with the end of an attach. */
     if (!buffer || !(atomic_fetch_and_explicit(&buffer->state, ~OPEN, memory_order_acquire) & OPEN))
-        return (struct weft_buffer){0};
+        return (struct weft_buffer){};
     /* Acquire: pairs with leave(). */
     while (atomic_load_explicit(&buffer->state, memory_order_acquire) != CLAIMED)
         sched_yield();
@@ -88,7 +88,7 @@ struct weft_buffer weft_send_buffer_detach(struct weft_comm *comm)
 
 void weft_send_buffers_stop(void)
 {
-    weft_send_buffer_detach(NULL);
+    weft_send_buffer_detach(nullptr);
     weft_send_buffer_detach(weft_comm_world);
     weft_send_buffer_detach(weft_comm_self);
     weft_copies_drain_abandoned();
@@ -205,16 +205,14 @@ struct flush {
 };
 
 /* It names no request to wait for, since any thread may release those of the buffer. */
-static bool test_flush(struct weft_operation *operation, struct weft_request **awaited)
+static bool test_flush(struct weft_operation *operation, struct weft_request **)
 {
-    (void)awaited;
     struct flush *self = weft_container_of(operation, struct flush, operation);
     return weft_copies_gone(&buffer_of(self->comm)->copies, self->mark);
 }
 
-static int report_flush(struct weft_operation *operation, MPI_Status *status)
+static int report_flush(struct weft_operation *operation, MPI_Status *)
 {
-    (void)status;
     return weft_send_buffer_check(weft_container_of(operation, struct flush, operation)->comm);
 }
 

@@ -1,4 +1,4 @@
-/* Buffered sends, and the buffers that hold their copies. A `comm` of NULL names the buffer of the
+/* Buffered sends, and the buffers that hold their copies. A `comm` of null names the buffer of the
  * process. Any thread may call these at any time. */
 #pragma once
 

@@ -38,7 +38,7 @@ struct watch {
 };
 
 /* A fiber knows all that its earlier takers had done, and passes that on to whoever joins it. So
- * a thread prefers a post that no other has used. NULL if all are taken. */
+ * a thread prefers a post that no other has used. null if all are taken. */
 static struct post *find_post(void *taker)
 {
     for (int index = 0; index < 2 * POSTS; index++) {
@@ -49,7 +49,7 @@ static struct post *find_post(void *taker)
             !atomic_exchange_explicit(&post->taken, true, memory_order_acquire))
             return post;
     }
-    return NULL;
+    return nullptr;
 }
 
 static struct post *take_post(void)
@@ -156,7 +156,7 @@ static const struct weft_operation_kind watch_kind = {
 MPI_Request weft_watch(MPI_Request request, const struct weft_buffer *buffer,
                        enum weft_access access, int peer)
 {
-    struct post *post = peer != MPI_PROC_NULL && buffer->bytes > 0 ? take_post() : NULL;
+    struct post *post = peer != MPI_PROC_NULL && buffer->bytes > 0 ? take_post() : nullptr;
     if (!post)
         return request;
     run_fiber(fiber_of(post), post, buffer, access);

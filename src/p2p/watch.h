@@ -11,10 +11,9 @@
 MPI_Request weft_watch(MPI_Request request, const struct weft_buffer *buffer,
                        enum weft_access access, int peer);
 #else
-static inline MPI_Request weft_watch(MPI_Request request, const struct weft_buffer *buffer,
-                                     enum weft_access access, int peer)
+static inline MPI_Request weft_watch(MPI_Request request, const struct weft_buffer *,
+                                     enum weft_access, int)
 {
-    (void)buffer, (void)access, (void)peer;
     return request;
 }
 #endif

@@ -90,7 +90,7 @@ WEFT_INLINE bool read_inlet(struct weft_endpoint *self, struct weft_receive_half
             struct weft_receive_half *matching = match_lane(half, &envelope->key, kind);
             struct weft_request *receive = matching == half && !weft_kind_is_retraction(kind)
                                                ? weft_matcher_find_receive(matcher, &envelope->key)
-                                               : NULL;
+                                               : nullptr;
             if (weft_likely(receive && receive->task.role == WEFT_ROLE_RECEIVE)) {
                 weft_matcher_remove_receive(matcher, receive);
                 weft_transfer_begin(self, receive, inlet, kind, &envelope->key,

@@ -7,7 +7,7 @@ enum { BOUNCE_BYTES = 8 << 10 };
 static uint32_t extend_packing(uint32_t crc, const struct weft_buffer *buffer, size_t offset,
                                size_t bytes)
 {
-    _Alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
+    alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
     for (size_t done = 0; done < bytes; done += sizeof packed) {
         size_t piece = weft_min(sizeof packed, bytes - done);
         weft_layout_pack(buffer->layout, buffer->base, offset + done, packed, piece);

@@ -26,7 +26,7 @@ static struct {
     struct cds_lfht *tables[WEFT_LANES];
     _Atomic uint64_t ids_drawn;
 
-    _Alignas(2 * WEFT_CACHE_LINE) pthread_mutex_t lock;
+    alignas(2 * WEFT_CACHE_LINE) pthread_mutex_t lock;
     size_t counts[WEFT_LANES], capacities[WEFT_LANES];
     struct weft_link *departing, *departed;
     size_t departed_count;
@@ -34,7 +34,7 @@ static struct {
 
 static struct weft_context *context_of(struct weft_table_entry *entry)
 {
-    return entry ? weft_container_of(entry, struct weft_context, entry) : NULL;
+    return entry ? weft_container_of(entry, struct weft_context, entry) : nullptr;
 }
 
 static struct weft_context *context_of_departure(struct weft_link *link)
@@ -92,7 +92,7 @@ void *weft_context_find_owner(uint64_t id)
     weft_table_enter();
     struct weft_context *context = weft_context_find(id);
     /* Relaxed: the table published it. */
-    void *owner = context ? atomic_load_explicit(&context->owner, memory_order_relaxed) : NULL;
+    void *owner = context ? atomic_load_explicit(&context->owner, memory_order_relaxed) : nullptr;
     weft_table_leave();
     return owner;
 }
@@ -104,7 +104,7 @@ static bool try_to_remove(struct weft_endpoint *self, struct weft_context *conte
         return false;
     bool idle = weft_route_reset(self, context);
     if (idle) {
-        home->recent = NULL;
+        home->recent = nullptr;
         weft_table_enter();
         weft_table_remove(contexts.tables[weft_lane_number(home)], &context->entry);
         weft_table_leave();
@@ -118,14 +118,14 @@ static void free_departed(void)
 {
     weft_chain_for_each(link, contexts.departed)
         free(context_of_departure(link));
-    contexts.departed = NULL;
+    contexts.departed = nullptr;
     contexts.departed_count = 0;
 }
 
 void weft_context_destroy(struct weft_context *context)
 {
     /* Relaxed: a look-up that races with this may see either value. */
-    atomic_store_explicit(&context->owner, NULL, memory_order_relaxed);
+    atomic_store_explicit(&context->owner, nullptr, memory_order_relaxed);
     pthread_mutex_lock(&contexts.lock);
     weft_chain_append(&contexts.departing, &context->departure);
     for (int tried = 0; tried < DEPARTURES_TRIED && contexts.departing; tried++) {

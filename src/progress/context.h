@@ -10,7 +10,7 @@
 
 enum { WEFT_SLICES = WEFT_LANES - 1, WEFT_HOME_MASK = 63 };
 
-#define WEFT_NO_CONTEXT UINT64_MAX
+constexpr uint64_t WEFT_NO_CONTEXT = UINT64_MAX;
 
 struct weft_context {
     /* Read on every operation, and rarely written. */
@@ -23,7 +23,7 @@ struct weft_context {
     _Atomic(void *) owner;
 
     /* Inside the send guard of its home. */
-    _Alignas(WEFT_CACHE_LINE) struct weft_endpoint *last_sender;
+    alignas(WEFT_CACHE_LINE) struct weft_endpoint *last_sender;
     int last_cpu;
     int crossings;
 
@@ -31,7 +31,7 @@ struct weft_context {
     struct weft_link departure; /* see context.c */
 
     /* Inside the receive guard of its home. */
-    _Alignas(WEFT_CACHE_LINE) enum weft_ordering {
+    alignas(WEFT_CACHE_LINE) enum weft_ordering {
         WEFT_UNORDERED,
         WEFT_GATHERING,
         WEFT_SEQUENCED
@@ -63,7 +63,7 @@ static inline unsigned weft_lane_of_slice(uint64_t id, unsigned slice)
 void weft_contexts_start(void);
 void weft_contexts_stop(void);
 
-/* Between weft_table_enter() and _leave(). NULL if there is none, yet or any more. */
+/* Between weft_table_enter() and _leave(). null if there is none, yet or any more. */
 struct weft_context *weft_context_find(uint64_t id);
 
 /* Inside the receive guard of the id's home, which keeps the result alive. */

@@ -11,7 +11,7 @@
 /* Or threads that each met a burst of messages would each keep its memory. */
 enum { BLOCK_BYTES_KEPT = 512 << 10 };
 
-_Thread_local struct weft_endpoint *weft_thread_endpoint;
+thread_local struct weft_endpoint *weft_thread_endpoint;
 
 static _Atomic(struct weft_endpoint *) newest;
 static _Atomic uint32_t count;
@@ -62,7 +62,7 @@ static void detach(void *endpoint)
 {
     struct weft_endpoint *self = endpoint;
     weft_guards_disown(self);
-    weft_thread_endpoint = NULL;
+    weft_thread_endpoint = nullptr;
     /* Release: pairs with claim(). */
     atomic_store_explicit(&self->in_use, false, memory_order_release);
 }

@@ -40,7 +40,7 @@ struct weft_endpoint {
     int64_t beats_time;
 
     /* Shared: see sleep.c. */
-    _Alignas(2 * WEFT_CACHE_LINE) ck_stack_t completions;
+    alignas(2 * WEFT_CACHE_LINE) ck_stack_t completions;
     _Atomic uint32_t alarm;
     _Atomic bool asleep;
 
@@ -48,7 +48,7 @@ struct weft_endpoint {
     struct weft_endpoint *next; /* in the list of all, which only grows at its head */
 };
 
-extern _Thread_local struct weft_endpoint *weft_thread_endpoint;
+extern thread_local struct weft_endpoint *weft_thread_endpoint;
 
 struct weft_endpoint *weft_endpoint_attach(void);
 

@@ -5,7 +5,6 @@
 #include "layout/layout.h"
 #include "progress/request.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* After weft_job_join(). */
@@ -44,16 +43,16 @@ struct weft_context *weft_context_create(uint64_t id, int rank, const int *proce
 /* Operations that are under way still complete. */
 void weft_context_destroy(struct weft_context *context);
 
-/* The `owner` of the context with this id, or NULL once it is destroyed. */
+/* The `owner` of the context with this id, or null once it is destroyed. */
 void *weft_context_find_owner(uint64_t id);
 
 /* ---- Operations. Each request goes back through weft_request_release or _abandon. ---- */
 
-/* Returns NULL if the send is already complete. */
+/* Returns null if the send is already complete. */
 struct weft_request *weft_send_start(struct weft_context *context, const struct weft_buffer *buffer,
                                      int destination, int tag);
 
-/* Completes only once a receive has matched it. Never returns NULL. */
+/* Completes only once a receive has matched it. Never returns null. */
 struct weft_request *weft_send_start_synchronous(struct weft_context *context,
                                                  const struct weft_buffer *buffer, int destination,
                                                  int tag);
@@ -78,7 +77,7 @@ void weft_request_cancel(struct weft_request *request);
 /* A message that a probe took out of matching. */
 struct weft_message;
 
-/* Both describe the message that a receive would match, and take it if `taken` is not NULL. A wait
+/* Both describe the message that a receive would match, and take it if `taken` is not null. A wait
  * may end with WEFT_FAULT_NETWORK instead. */
 bool weft_probe_try(struct weft_context *context, int source, int tag, struct weft_outcome *outcome,
                     struct weft_message **taken);
@@ -92,10 +91,10 @@ struct weft_request *weft_message_receive(struct weft_message *message,
 
 void weft_request_wait(struct weft_request *request);
 
-/* Returns the index of a complete request. NULL entries are skipped; one must not be NULL. */
+/* Returns the index of a complete request. null entries are skipped; one must not be null. */
 size_t weft_request_wait_any(struct weft_request *const *requests, size_t count);
 
-/* One round of progress, for calls that test. `request` is the one of most interest, or NULL. */
+/* One round of progress, for calls that test. `request` is the one of most interest, or null. */
 void weft_engine_poll(const struct weft_request *request);
 
 /* The same, and then a pause that grows with `round`: for a wait with no request to sleep on. */

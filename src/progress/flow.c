@@ -11,9 +11,9 @@
 enum { BUDGET = 40 << 20, BURST = 16 << 20, BATCH = 64 << 10, ALLOWANCE_OF_A_LINK = 64 << 10 };
 
 static struct {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic int64_t total;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic int64_t total;
     _Atomic bool in_burst;
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic int congested;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic int congested;
 } flow;
 
 static void free_every_link(void)

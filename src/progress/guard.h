@@ -28,7 +28,7 @@ typedef void weft_guard_handler(struct weft_endpoint *self, struct weft_guard *g
 typedef void weft_guard_deferrer(struct weft_guard *guard);
 
 struct weft_guard {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t state;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t state;
     ck_stack_t inbox;
     unsigned number;
     _Atomic uint32_t patience; /* the streak that earns ownership */

@@ -6,7 +6,7 @@
 #include "util/compiler.h"
 #include "util/futex.h"
 
-#define WEFT_PROMPTLY (20 * WEFT_MICROSECOND)
+constexpr int64_t WEFT_PROMPTLY = 20 * WEFT_MICROSECOND;
 
 struct weft_habit {
     int64_t started; /* when it last started one, or zero if it has waited since */

@@ -12,9 +12,9 @@
 
 enum { IDLE_TICKS_BEFORE_DOZING = 8 };
 
-#define TICK (2 * WEFT_MILLISECOND)
-#define MOVE_INTERVAL (10 * WEFT_MILLISECOND)
-#define FOR_EVER (86400 * WEFT_SECOND)
+constexpr int64_t TICK = 2 * WEFT_MILLISECOND;
+constexpr int64_t MOVE_INTERVAL = 10 * WEFT_MILLISECOND;
+constexpr int64_t FOR_EVER = 86400 * WEFT_SECOND;
 
 /* The kernel's struct sched_attr, for which older C libraries have no declaration. */
 struct scheduling {

@@ -26,5 +26,5 @@ WEFT_COLD void weft_index_grow(struct weft_index *index)
 void weft_index_clear(struct weft_index *index)
 {
     free((void *)index->buckets);
-    *index = (struct weft_index){0};
+    *index = (struct weft_index){};
 }

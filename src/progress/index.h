@@ -9,7 +9,7 @@ struct weft_index_entry {
     struct weft_key key;
     struct weft_link peers;         /* the entries with this key */
     struct weft_index_entry *next;  /* in the bucket */
-    struct weft_index_entry **slot; /* what points here; NULL unless this is the oldest */
+    struct weft_index_entry **slot; /* what points here; null unless this is the oldest */
 };
 
 struct weft_index {
@@ -62,10 +62,10 @@ WEFT_INLINE void weft_index_add(struct weft_index *index, struct weft_index_entr
         weft_index_grow(index);
     struct weft_index_entry **bucket = weft_index_bucket(index, entry->key);
     struct weft_index_entry *oldest = weft_index_search(*bucket, entry->key);
-    struct weft_link *peers = oldest ? &oldest->peers : NULL;
+    struct weft_link *peers = oldest ? &oldest->peers : nullptr;
     weft_chain_append(&peers, &entry->peers);
     if (oldest) {
-        entry->slot = NULL;
+        entry->slot = nullptr;
     } else {
         weft_index_place(entry, bucket, *bucket);
         index->keys++;

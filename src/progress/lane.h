@@ -26,7 +26,7 @@ struct weft_receive_half {
     size_t scattered_slices;     /* of contexts whose home this is */
     size_t guest_slices;         /* of other contexts, that are matched here */
     uint64_t recent_guest;       /* the id of one such context, or WEFT_NO_CONTEXT */
-    struct weft_context *recent; /* a context whose home this is, or NULL */
+    struct weft_context *recent; /* a context whose home this is, or null */
     struct weft_link *gathering; /* contexts: see route.h */
     struct weft_link *settling;  /* see sequence.c */
     struct weft_link *gate_keys; /* messages: see widen.c */
@@ -45,13 +45,13 @@ extern struct weft_lane weft_lanes[WEFT_LANES];
 
 /* What all lanes share. It is read on every poll, and rarely written. */
 extern struct weft_shared {
-    _Alignas(2 * WEFT_CACHE_LINE) struct weft_doorway doorway;
+    alignas(2 * WEFT_CACHE_LINE) struct weft_doorway doorway;
     bool networked;              /* some peer is reached by the network */
     _Atomic uint64_t active;     /* lanes whose receive halves may ever have work */
     _Atomic uint64_t backlogged; /* lanes with sends that wait for room */
 } weft_shared;
 
-#define WEFT_ALL_LANES ((UINT64_C(1) << WEFT_LANES) - 1)
+constexpr uint64_t WEFT_ALL_LANES = (UINT64_C(1) << WEFT_LANES) - 1;
 
 static inline uint64_t weft_lane_bit(unsigned lane)
 {

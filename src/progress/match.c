@@ -92,7 +92,7 @@ static void take_in(struct weft_endpoint *self, struct weft_receive_half *half,
     }
     struct weft_context *context = message->task.kind & WEFT_STAMPED
                                        ? weft_context_find_at_home(half, message->key.context)
-                                       : NULL;
+                                       : nullptr;
     /* Relaxed: a hint. */
     if (context && !weft_route_is_spreading(context))
         atomic_store_explicit(&context->spreading, true, memory_order_relaxed);
@@ -124,7 +124,7 @@ static bool end_gathering(struct weft_endpoint *self, struct weft_receive_half *
     weft_chain_remove(&home->gathering, &context->gathering);
     weft_sequence_begin(self, context);
     struct weft_link *parked = context->parked;
-    context->parked = NULL;
+    context->parked = nullptr;
     weft_chain_for_each(link, parked)
         weft_match_request(self, home, weft_request_of_link(link));
     return true;
@@ -135,8 +135,8 @@ bool weft_match_chores(struct weft_endpoint *self, struct weft_receive_half *hal
     bool any = false;
     weft_chain_for_each(link, half->gathering)
         any |= end_gathering(self, half, weft_container_of(link, struct weft_context, gathering));
-    struct weft_link *released = half->settling ? weft_sequence_release(self, half) : NULL;
-    any |= released != NULL;
+    struct weft_link *released = half->settling ? weft_sequence_release(self, half) : nullptr;
+    any |= released != nullptr;
     weft_chain_for_each(link, released)
         weft_match_message(self, &half->matcher, weft_message_of_link(link));
     weft_lane_update_chores(half);

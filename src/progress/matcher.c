@@ -42,7 +42,7 @@ struct weft_request *weft_matcher_search_receives(struct weft_matcher *matcher,
 {
     if (!weft_request_of_link(matcher->posted->previous)->task.indexed)
         index_receives(matcher);
-    struct weft_request *oldest = NULL;
+    struct weft_request *oldest = nullptr;
     for (unsigned pattern = 0; pattern < WEFT_PATTERNS; pattern++) {
         if (!matcher->indexed_receives[pattern])
             continue;
@@ -110,7 +110,7 @@ struct weft_message *weft_matcher_search_messages(struct weft_endpoint *self,
         index_messages(self, matcher, pattern);
     struct weft_index_entry *entry = weft_index_oldest(&matcher->messages, wanted);
     if (!entry)
-        return NULL;
+        return nullptr;
     return weft_container_of(entry - pattern, struct weft_message_entries, by_pattern)->message;
 }
 
@@ -123,7 +123,7 @@ static struct weft_message *if_retracted(struct weft_link *peer,
                             *named = (const void *)retraction->body;
     bool same = weft_kind_has_terms(message->task.kind) && terms->send == named->send &&
                 terms->incarnation == named->incarnation;
-    return same ? message : NULL;
+    return same ? message : nullptr;
 }
 
 struct weft_message *weft_matcher_find_retracted(struct weft_endpoint *self,
@@ -131,9 +131,9 @@ struct weft_message *weft_matcher_find_retracted(struct weft_endpoint *self,
                                                  const struct weft_message *retraction)
 {
     struct weft_message *oldest =
-        matcher->waiting ? weft_matcher_search_messages(self, matcher, retraction->key) : NULL;
+        matcher->waiting ? weft_matcher_search_messages(self, matcher, retraction->key) : nullptr;
     if (!oldest)
-        return NULL;
+        return nullptr;
     /* From both ends, since programs cancel their sends in order or in reverse. */
     struct weft_link *early = &oldest->entries->by_pattern[0].peers, *late = early->previous;
     for (;; early = early->next, late = late->previous) {
@@ -168,7 +168,7 @@ void weft_matcher_remove_message(struct weft_endpoint *self, struct weft_matcher
 struct weft_link *weft_matcher_extract_messages(struct weft_endpoint *self,
                                                 struct weft_matcher *matcher, uint64_t context)
 {
-    struct weft_link *extracted = NULL;
+    struct weft_link *extracted = nullptr;
     for (struct weft_message *message;
          (message = weft_matcher_find_message(
               self, matcher, &(struct weft_key){context, WEFT_ANY_SOURCE, WEFT_ANY_TAG}));) {

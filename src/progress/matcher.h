@@ -45,7 +45,7 @@ WEFT_INLINE struct weft_request *weft_matcher_find_receive(struct weft_matcher *
                                                            const struct weft_key *key)
 {
     if (!matcher->posted)
-        return NULL;
+        return nullptr;
     struct weft_request *oldest = weft_request_of_link(matcher->posted);
     return weft_key_accepts(&oldest->entry.key, key) ? oldest
                                                      : weft_matcher_search_receives(matcher, key);
@@ -66,14 +66,14 @@ WEFT_INLINE struct weft_message *weft_matcher_find_message(struct weft_endpoint 
                                                            const struct weft_key *wanted)
 {
     if (!matcher->waiting)
-        return NULL;
+        return nullptr;
     struct weft_message *oldest = weft_message_of_link(matcher->waiting);
     return weft_key_accepts(wanted, &oldest->key)
                ? oldest
                : weft_matcher_search_messages(self, matcher, *wanted);
 }
 
-/* The waiting message that a retraction names, or NULL. */
+/* The waiting message that a retraction names, or null. */
 struct weft_message *weft_matcher_find_retracted(struct weft_endpoint *self,
                                                  struct weft_matcher *matcher,
                                                  const struct weft_message *retraction);

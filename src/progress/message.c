@@ -7,13 +7,13 @@
 
 #include <stdlib.h>
 
-/* The thread's pool with the smallest blocks that are large enough, or NULL. */
+/* The thread's pool with the smallest blocks that are large enough, or null. */
 static struct weft_pool *pool_for(struct weft_endpoint *self, size_t bytes)
 {
     for (int size = 0; size < WEFT_BLOCK_CLASSES; size++)
         if (bytes <= (size_t)WEFT_SMALLEST_BLOCK << size)
             return &self->blocks[size];
-    return NULL;
+    return nullptr;
 }
 
 static size_t footprint(unsigned kind, size_t payload)

@@ -168,9 +168,7 @@ void weft_outlet_submit(struct weft_endpoint *self, struct weft_request *request
     weft_guard_leave(self, guard);
 }
 
-void weft_outlet_handle(struct weft_endpoint *self, struct weft_guard *guard,
-                        struct weft_item *item)
+void weft_outlet_handle(struct weft_endpoint *, struct weft_guard *, struct weft_item *item)
 {
-    (void)self, (void)guard;
     weft_outlet_queue((struct weft_request *)item);
 }

@@ -50,13 +50,13 @@ static inline uint64_t weft_outlet_name(int process, unsigned lane)
 
 struct weft_outlet *weft_outlet_look_up(struct weft_endpoint *self, int process, unsigned lane);
 
-/* NULL if this thread does not have it at hand. */
+/* null if this thread does not have it at hand. */
 WEFT_INLINE struct weft_outlet *weft_outlet_cached(struct weft_endpoint *self, int process,
                                                    unsigned lane)
 {
     uint64_t name = weft_outlet_name(process, lane);
     struct weft_outlet *outlet = self->outlets[name % WEFT_OUTLET_CACHE];
-    return weft_likely(outlet && outlet->name == name) ? outlet : NULL;
+    return weft_likely(outlet && outlet->name == name) ? outlet : nullptr;
 }
 
 WEFT_INLINE struct weft_outlet *weft_outlet_to(struct weft_endpoint *self, int process,

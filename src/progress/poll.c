@@ -11,13 +11,13 @@
 
 enum { POLLS_PER_LOOK_AROUND = 256 };
 
-#define SWEEP_INTERVAL (10 * WEFT_MICROSECOND)
+constexpr int64_t SWEEP_INTERVAL = 10 * WEFT_MICROSECOND;
 
 /* How long a lane's owner may leave work undone before a sweep takes the lane from it. */
-#define NEGLECT (50 * WEFT_MICROSECOND)
+constexpr int64_t NEGLECT = 50 * WEFT_MICROSECOND;
 
 /* How long a thread that is busy with its own lanes leaves the others alone. */
-#define LONG_NEGLECT WEFT_MILLISECOND
+constexpr int64_t LONG_NEGLECT = WEFT_MILLISECOND;
 
 static uint32_t heartbeat_of(unsigned lane)
 {

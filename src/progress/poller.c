@@ -8,7 +8,7 @@
 
 enum { POLLS_PER_ROUND = 64 };
 
-#define ATTENDANCE_PERIOD (20 * WEFT_MICROSECOND)
+constexpr int64_t ATTENDANCE_PERIOD = 20 * WEFT_MICROSECOND;
 
 void weft_poller_run(unsigned index, unsigned count)
 {

@@ -8,7 +8,7 @@ enum { OBJECTS_IN_SLAB = 32 };
 
 struct weft_slab {
     struct weft_slab *next;
-    _Alignas(WEFT_CACHE_LINE) char objects[];
+    alignas(WEFT_CACHE_LINE) char objects[];
 };
 
 WEFT_NOINLINE void weft_pool_refill(struct weft_pool *pool)
@@ -19,7 +19,7 @@ WEFT_NOINLINE void weft_pool_refill(struct weft_pool *pool)
     size_t bytes = OBJECTS_IN_SLAB * pool->object_bytes;
     if (bytes > pool->allowance) {
         struct weft_item *item = weft_allocate(pool->object_bytes);
-        *item = (struct weft_item){0};
+        *item = (struct weft_item){};
         pool->spare = &item->entry;
         return;
     }

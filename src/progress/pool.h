@@ -22,7 +22,7 @@ struct weft_pool {
     size_t object_bytes;
     size_t allowance; /* bytes that it may still keep */
     struct weft_slab *slabs;
-    _Alignas(WEFT_CACHE_LINE) ck_stack_t returned;
+    alignas(WEFT_CACHE_LINE) ck_stack_t returned;
 };
 
 static inline struct weft_item *weft_item_of(ck_stack_entry_t *entry)

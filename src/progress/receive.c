@@ -68,7 +68,7 @@ WEFT_INLINE struct weft_request *receive(struct weft_routine *routine, struct we
 struct weft_request *weft_receive_start(struct weft_context *context,
                                         const struct weft_buffer *buffer, int source, int tag)
 {
-    return receive(NULL, context, buffer, source, tag);
+    return receive(nullptr, context, buffer, source, tag);
 }
 
 struct weft_request *weft_receive_start_for(struct weft_routine *routine,
@@ -111,7 +111,7 @@ static bool look(struct weft_endpoint *self, struct weft_context *context, struc
     if (!half)
         return false;
     struct weft_message *message = weft_route_holds_back(context, half, wanted.tag)
-                                       ? NULL
+                                       ? nullptr
                                        : weft_matcher_find_message(self, &half->matcher, &wanted);
     if (message)
         weft_message_describe(message, outcome);
@@ -142,7 +142,7 @@ void weft_probe_wait(struct weft_context *context, int source, int tag,
     struct weft_endpoint *self = weft_self();
     struct weft_request *probe =
         weft_request_new(self, taken ? WEFT_ROLE_TAKING_PROBE : WEFT_ROLE_PROBE,
-                         key_of(context, source, tag), &(struct weft_buffer){0});
+                         key_of(context, source, tag), &(struct weft_buffer){});
     weft_request_poll_at(probe, weft_route_sources(context, tag));
     start(self, context, probe);
     if (!weft_request_done(probe))

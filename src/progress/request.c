@@ -5,8 +5,8 @@ enum { CHECKS_PER_ABANDON = 3 };
 
 struct weft_request *weft_request_create(void)
 {
-    struct weft_request *request = weft_request_new(weft_self(), WEFT_ROLE_NONE,
-                                                    (struct weft_key){0}, &(struct weft_buffer){0});
+    struct weft_request *request =
+        weft_request_new(weft_self(), WEFT_ROLE_NONE, (struct weft_key){}, &(struct weft_buffer){});
     weft_request_poll_at(request, 0);
     return request;
 }
@@ -20,7 +20,7 @@ void weft_request_complete(struct weft_request *request)
 
 static void enqueue(struct weft_endpoint *self, struct weft_request *request)
 {
-    request->next_abandoned = NULL;
+    request->next_abandoned = nullptr;
     *(self->oldest_abandoned ? &self->newest_abandoned->next_abandoned : &self->oldest_abandoned) =
         request;
     self->newest_abandoned = request;
@@ -49,5 +49,5 @@ struct weft_request *weft_abandoned_send_take(void)
                 return request;
         }
     }
-    return NULL;
+    return nullptr;
 }

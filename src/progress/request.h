@@ -56,7 +56,7 @@ struct weft_task {
 /* Aligned to a cache line, so the layers above may keep flags in the low bits of a pointer. A small
  * receive that matches in order touches only the first two lines. */
 struct weft_request {
-    _Alignas(WEFT_CACHE_LINE) struct weft_task task;
+    alignas(WEFT_CACHE_LINE) struct weft_task task;
     _Atomic(struct weft_endpoint *) sleeper;
     _Atomic uint64_t lanes; /* where a waiter should poll; a hint */
     struct weft_outcome outcome;
@@ -137,7 +137,7 @@ WEFT_INLINE void weft_request_poll_at(struct weft_request *request, uint64_t lan
 }
 
 /* In `lanes`: the request needs the process at the end of its `outlet` to act. */
-#define WEFT_NEEDS_PEER (UINT64_C(1) << 63)
+constexpr uint64_t WEFT_NEEDS_PEER = UINT64_C(1) << 63;
 
 WEFT_INLINE void weft_request_depend_on(struct weft_request *request, unsigned lane)
 {
@@ -164,7 +164,7 @@ WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, en
     request->buffer.layout = buffer->layout;
     if (weft_unlikely(buffer->layout))
         weft_layout_retain(buffer->layout);
-    weft_buffer_declare(buffer, role == WEFT_ROLE_SEND ? WEFT_READS : WEFT_WRITES, NULL);
+    weft_buffer_declare(buffer, role == WEFT_ROLE_SEND ? WEFT_READS : WEFT_WRITES, nullptr);
     return request;
 }
 
@@ -172,10 +172,10 @@ WEFT_INLINE struct weft_request *weft_request_new(struct weft_endpoint *self, en
 static inline struct weft_request *weft_errand_new(struct weft_endpoint *self, enum weft_role role,
                                                    struct weft_key key)
 {
-    return weft_request_new(self, role, key, &(struct weft_buffer){0});
+    return weft_request_new(self, role, key, &(struct weft_buffer){});
 }
 
-/* Before any other thread can know of the request. `routine` may be NULL. */
+/* Before any other thread can know of the request. `routine` may be null. */
 WEFT_INLINE void weft_request_assign(struct weft_request *request, struct weft_routine *routine)
 {
     if (routine) {
@@ -202,5 +202,5 @@ WEFT_INLINE void weft_request_finish(struct weft_request *request)
         weft_request_wake_sleeper(request);
 }
 
-/* Once no other thread of the program is in the library: any that was abandoned, or NULL. */
+/* Once no other thread of the program is in the library: any that was abandoned, or null. */
 struct weft_request *weft_abandoned_send_take(void);

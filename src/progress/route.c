@@ -4,9 +4,9 @@
 
 #include <sched.h>
 
-#define DIRTY (WEFT_ROUTE_ORDERED << 1)
-#define PIN (WEFT_ROUTE_ORDERED << 2)
-#define PINS (~(PIN - 1))
+constexpr uint64_t DIRTY = WEFT_ROUTE_ORDERED << 1;
+constexpr uint64_t PIN = WEFT_ROUTE_ORDERED << 2;
+constexpr uint64_t PINS = ~(PIN - 1);
 
 enum { FIRST_EXACT_PATIENCE = 64 };
 
@@ -125,7 +125,7 @@ struct weft_receive_half *weft_route_enter(struct weft_endpoint *self, struct we
     for (;;) {
         struct weft_lane *lane = weft_route_lane(context, weft_route(context), tag);
         if (!weft_guard_enter(self, &lane->receive.guard))
-            return NULL;
+            return nullptr;
         if (lane == context->home && tag != WEFT_ANY_TAG && weft_route_is_spreading(context))
             try_to_spread(self, context, tag);
         if (lane == weft_route_lane(context, weft_route(context), tag))

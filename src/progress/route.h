@@ -13,8 +13,8 @@
 
 #include "progress/context.h"
 
-#define WEFT_ROUTE_SLICES ((UINT64_C(1) << WEFT_SLICES) - 1)
-#define WEFT_ROUTE_ORDERED (UINT64_C(1) << WEFT_SLICES)
+constexpr uint64_t WEFT_ROUTE_SLICES = (UINT64_C(1) << WEFT_SLICES) - 1;
+constexpr uint64_t WEFT_ROUTE_ORDERED = UINT64_C(1) << WEFT_SLICES;
 
 WEFT_INLINE uint64_t weft_route(const struct weft_context *context)
 {
@@ -50,7 +50,7 @@ WEFT_INLINE uint64_t weft_route_sources(const struct weft_context *context, int 
     return home | weft_lane_bit(weft_lane_of_slice(id, weft_slice_of(tag)));
 }
 
-/* Enters the receive guard of the lane that matches `tag`; NULL if another thread is inside. */
+/* Enters the receive guard of the lane that matches `tag`; null if another thread is inside. */
 struct weft_receive_half *weft_route_enter(struct weft_endpoint *self, struct weft_context *context,
                                            int tag);
 

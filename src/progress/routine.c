@@ -24,16 +24,14 @@ WEFT_NOINLINE void weft_request_return_to_routine(struct weft_request *request)
     announce(lane);
 }
 
-void weft_routine_handle(struct weft_endpoint *self, struct weft_guard *guard,
-                         struct weft_item *item)
+void weft_routine_handle(struct weft_endpoint *, struct weft_guard *, struct weft_item *item)
 {
-    (void)self, (void)guard;
     struct weft_request *request = (struct weft_request *)item;
     struct weft_routine *routine = request->routine;
     request->task.has_routine = false;
     if (request->task.role == WEFT_ROLE_CALL) {
         weft_request_release(request);
-        request = NULL;
+        request = nullptr;
     } else {
         /* Relaxed: only routines read it, inside this guard. */
         atomic_store_explicit(&request->task.state, WEFT_REQUEST_DONE, memory_order_relaxed);
@@ -48,7 +46,7 @@ void weft_routines_defer(struct weft_guard *guard)
 
 void weft_routine_defer(struct weft_routine *routine)
 {
-    struct weft_request *call = weft_errand_new(weft_self(), WEFT_ROLE_CALL, (struct weft_key){0});
+    struct weft_request *call = weft_errand_new(weft_self(), WEFT_ROLE_CALL, (struct weft_key){});
     weft_request_assign(call, routine);
     weft_request_return_to_routine(call);
 }
@@ -81,7 +79,7 @@ void weft_routine_call(struct weft_routine *routine)
         weft_routines_run(lane);
         return;
     }
-    routine->resume(routine, NULL);
+    routine->resume(routine, nullptr);
     weft_routines_leave(lane);
 }
 
@@ -97,7 +95,7 @@ void weft_reminder_clear(struct weft_reminder *reminder)
 {
     struct weft_lane *lane = &weft_lanes[reminder->routine.lane];
     weft_chain_remove(&lane->reminders, &reminder->link);
-    atomic_store_explicit(&lane->has_reminders, lane->reminders != NULL, memory_order_relaxed);
+    atomic_store_explicit(&lane->has_reminders, lane->reminders != nullptr, memory_order_relaxed);
 }
 
 void weft_reminders_run(unsigned lane)
@@ -105,7 +103,7 @@ void weft_reminders_run(unsigned lane)
     for (struct weft_link *link; (link = weft_lanes[lane].reminders);) {
         struct weft_routine *routine =
             &weft_container_of(link, struct weft_reminder, link)->routine;
-        routine->resume(routine, NULL);
+        routine->resume(routine, nullptr);
     }
 }
 

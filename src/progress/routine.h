@@ -13,7 +13,7 @@
 #include "util/chain.h"
 
 struct weft_routine {
-    /* `done` is now the routine's to release; it is NULL for a call. It may free the routine. */
+    /* `done` is now the routine's to release; it is null for a call. It may free the routine. */
     void (*resume)(struct weft_routine *routine, struct weft_request *done);
     unsigned lane;
 };

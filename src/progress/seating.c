@@ -59,7 +59,7 @@ static bool is_in(hwloc_const_bitmap_t cpus, const struct seat *seat)
 static struct plan draw_seats(const struct weft_node *node)
 {
     int depth = hwloc_topology_get_depth(node->topology) - 1; /* that of the CPUs */
-    struct plan plan = {node, NULL, (int)hwloc_get_nbobjs_by_depth(node->topology, depth)};
+    struct plan plan = {node, nullptr, (int)hwloc_get_nbobjs_by_depth(node->topology, depth)};
     plan.seats = weft_allocate_zeroed((size_t)plan.count, sizeof *plan.seats);
     for (int index = 0; index < plan.count; index++) {
         struct seat *seat = &plan.seats[index];
@@ -70,7 +70,7 @@ static struct plan draw_seats(const struct weft_node *node)
         for (int rank = 0; rank < node->ranks && !seat->bound; rank++)
             seat->bound = is_in(node->bindings[rank], seat);
         seat->first_of_core->core_bound |= seat->bound;
-        for (hwloc_obj_t adapter = NULL;
+        for (hwloc_obj_t adapter = nullptr;
              (adapter = weft_topology_next_adapter(node->topology, adapter));)
             seat->near_adapter |= weft_topology_distance(adapter, seat->cpu->cpuset) == 0;
     }
@@ -80,7 +80,7 @@ static struct plan draw_seats(const struct weft_node *node)
 static int take_seat(const struct plan *plan, int rank, bool poller)
 {
     hwloc_const_bitmap_t binding = plan->node->bindings[rank];
-    struct seat *best = NULL;
+    struct seat *best = nullptr;
     for (int step = 0; step < plan->count; step++) {
         struct seat *seat = &plan->seats[poller ? plan->count - 1 - step : step];
         bool spare = !seat->bound && is_in(plan->node->job_cpus, seat);

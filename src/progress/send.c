@@ -18,7 +18,7 @@ static unsigned lane_of(const struct weft_context *context, bool wide, int tag)
     return wide ? weft_lane_of_slice(id, weft_slice_of(tag)) : weft_home_of(id);
 }
 
-/* Inside the guard. `checksum` is NULL unless the kind has terms. */
+/* Inside the guard. `checksum` is null unless the kind has terms. */
 WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct weft_key key,
                                uint64_t stamp, const struct weft_buffer *buffer,
                                const uint32_t *checksum)
@@ -62,7 +62,7 @@ static struct weft_request *new_send(struct weft_endpoint *self, struct weft_out
     return request;
 }
 
-/* Any send, from any state of its lane. `checksum` is NULL unless the kind says that it has one. */
+/* Any send, from any state of its lane. `checksum` is null unless the kind says that it has one. */
 WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
                                           const struct weft_buffer *buffer, int process, int tag,
                                           unsigned kind, const uint32_t *checksum,
@@ -101,7 +101,7 @@ WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
                 continue;
             }
         }
-        struct weft_request *request = NULL;
+        struct weft_request *request = nullptr;
         if ((kind & WEFT_KIND_MASK) != (checksum ? WEFT_WITH_TERMS : WEFT_EAGER) ||
             !write_eagerly(outlet, kind, key, stamp, buffer, checksum)) {
             request = new_send(self, outlet, kind, key, stamp, buffer, checksum, routine);
@@ -128,7 +128,7 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
     if (weft_checksums_are_on())
         return start_checksummed(context, buffer, process, tag, kind, weft_checksum_of(buffer),
                                  routine);
-    return dispatch(context, buffer, process, tag, kind, NULL, routine);
+    return dispatch(context, buffer, process, tag, kind, nullptr, routine);
 }
 
 /* The usual case: this thread has used the link before, owns its lane, and finds room. */
@@ -147,8 +147,8 @@ WEFT_INLINE bool send_as_owner(struct weft_endpoint *self, struct weft_context *
     struct weft_key key = key_of(context, tag);
     bool sent =
         generation
-            ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer, NULL)
-            : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer, NULL);
+            ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer, nullptr)
+            : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer, nullptr);
     weft_guard_leave_as_owner(self, guard);
     return sent;
 }
@@ -161,15 +161,15 @@ struct weft_request *weft_send_start(struct weft_context *context, const struct 
     uint64_t generation = weft_widened(context);
     if (weft_likely(generation ? send_as_owner(self, context, generation, buffer, process, tag)
                                : send_as_owner(self, context, 0, buffer, process, tag)))
-        return NULL;
-    return start(context, buffer, process, tag, WEFT_EAGER, NULL);
+        return nullptr;
+    return start(context, buffer, process, tag, WEFT_EAGER, nullptr);
 }
 
 struct weft_request *weft_send_start_synchronous(struct weft_context *context,
                                                  const struct weft_buffer *buffer, int destination,
                                                  int tag)
 {
-    return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS, NULL);
+    return start(context, buffer, context->processes[destination], tag, WEFT_SYNCHRONOUS, nullptr);
 }
 
 struct weft_request *weft_send_start_copy(struct weft_context *context,
@@ -180,7 +180,7 @@ struct weft_request *weft_send_start_copy(struct weft_context *context,
     if (!weft_checksums_are_on())
         return weft_send_start(context, copy, destination, tag);
     return start_checksummed(context, copy, context->processes[destination], tag, WEFT_EAGER,
-                             weft_checksum_of(original), NULL);
+                             weft_checksum_of(original), nullptr);
 }
 
 struct weft_request *weft_send_start_damaged_for(struct weft_routine *routine,
@@ -196,7 +196,7 @@ struct weft_request *weft_send_start_damaged(struct weft_context *context,
                                              const struct weft_buffer *buffer, int destination,
                                              int tag)
 {
-    return weft_send_start_damaged_for(NULL, context, buffer, destination, tag);
+    return weft_send_start_damaged_for(nullptr, context, buffer, destination, tag);
 }
 
 struct weft_request *weft_send_start_for(struct weft_routine *routine, struct weft_context *context,
@@ -205,7 +205,7 @@ struct weft_request *weft_send_start_for(struct weft_routine *routine, struct we
     struct weft_endpoint *self = weft_self();
     int process = context->processes[destination];
     struct weft_request *request = send_as_owner(self, context, 0, buffer, process, tag)
-                                       ? NULL
+                                       ? nullptr
                                        : start(context, buffer, process, tag, WEFT_EAGER, routine);
     weft_outlet_to(self, process, routine->lane)->transport->page(process, false);
     return request;

@@ -15,7 +15,7 @@
 #include <stdlib.h>
 
 struct weft_sequencer {
-    struct weft_context *context; /* NULL while it is spare */
+    struct weft_context *context; /* null while it is spare */
     struct weft_sequencer *next;  /* of the same peer and home */
     struct weft_link link;        /* among those that are settling */
     struct weft_peer *peer;
@@ -39,7 +39,7 @@ static struct weft_sequencer *sequencer_of(struct weft_link *link)
 static struct weft_sequencer *find_sequencer(struct weft_context *context, struct weft_peer *peer)
 {
     struct weft_sequencer **list = &peer->sequencers[weft_home_of(context->key.context)];
-    struct weft_sequencer *spare = NULL;
+    struct weft_sequencer *spare = nullptr;
     for (struct weft_sequencer *sequencer = *list; sequencer; sequencer = sequencer->next) {
         if (sequencer->context == context)
             return sequencer;
@@ -117,7 +117,7 @@ static void advance_round(struct weft_sequencer *sequencer)
 
 static struct weft_message *earliest(const struct weft_sequencer *sequencer)
 {
-    struct weft_message *earliest = NULL;
+    struct weft_message *earliest = nullptr;
     weft_for_each_bit(slice, sequencer->slices_staged) {
         struct weft_message *head = weft_message_of_link(sequencer->staged[slice]);
         if (!earliest || head->order < earliest->order)
@@ -145,13 +145,13 @@ struct weft_link *weft_sequence_release(struct weft_endpoint *self, struct weft_
         advance_round(sequencer_of(link));
     weft_guard_drain(self, &home->guard);
 
-    struct weft_link *released = NULL;
+    struct weft_link *released = nullptr;
     weft_chain_for_each(link, home->settling) {
         struct weft_sequencer *sequencer = sequencer_of(link);
         if (!sequencer->in_round)
             release_settled(sequencer, &released);
         if (!sequencer->slices_staged) {
-            sequencer->context = NULL;
+            sequencer->context = nullptr;
             weft_chain_remove(&home->settling, link);
         }
     }

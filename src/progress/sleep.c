@@ -20,9 +20,9 @@
 
 #include <sched.h>
 
-#define FIRST_SLEEP (50 * WEFT_MICROSECOND) /* see bell.h */
-#define NAP (500 * WEFT_MICROSECOND)        /* while others attend to lanes, and may stop */
-#define LONG_SLEEP WEFT_SECOND
+constexpr int64_t FIRST_SLEEP = 50 * WEFT_MICROSECOND; /* see bell.h */
+constexpr int64_t NAP = 500 * WEFT_MICROSECOND; /* while others attend to lanes, and may stop */
+constexpr int64_t LONG_SLEEP = WEFT_SECOND;
 
 static _Atomic(struct weft_endpoint *) watcher;
 
@@ -35,7 +35,7 @@ static void sound_alarm(struct weft_endpoint *endpoint)
 WEFT_NOINLINE void weft_request_wake_sleeper(struct weft_request *request)
 {
     weft_race_window();
-    struct weft_endpoint *endpoint = atomic_exchange(&request->sleeper, NULL);
+    struct weft_endpoint *endpoint = atomic_exchange(&request->sleeper, nullptr);
     if (!endpoint)
         return;
     weft_race_window();
@@ -129,12 +129,12 @@ static void doze(struct sleep *sleep)
     atomic_store(&self->asleep, true);
     for (;;) {
         uint32_t alarm = atomic_load(&self->alarm);
-        struct weft_endpoint *nobody = NULL;
+        struct weft_endpoint *nobody = nullptr;
         if (is_over(sleep))
             break;
         if (atomic_compare_exchange_strong(&watcher, &nobody, self)) {
             watch(sleep);
-            atomic_store(&watcher, NULL);
+            atomic_store(&watcher, nullptr);
             break;
         }
         weft_race_window();
@@ -160,7 +160,7 @@ void weft_sleep_on(struct weft_endpoint *self, struct weft_request *const *reque
     doze(&(struct sleep){self, requests, count, deadline, weft_nanoseconds() + FIRST_SLEEP});
 
     for (size_t index = 0; index < count; index++)
-        owed -= requests[index] && atomic_exchange(&requests[index]->sleeper, NULL);
+        owed -= requests[index] && atomic_exchange(&requests[index]->sleeper, nullptr);
     while (owed > 0) {
         ck_stack_entry_t *completed = weft_stack_take(&self->completions);
         if (!completed)

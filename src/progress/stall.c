@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
-#define MOMENT (WEFT_MILLISECOND / 2) /* less than a thread stays awake */
+constexpr int64_t MOMENT = WEFT_MILLISECOND / 2; /* less than a thread stays awake */
 
 struct weft_stall {
     struct weft_link link;
@@ -103,7 +103,7 @@ int64_t weft_stall_review(struct weft_stall_timer *timer, struct weft_request *c
     pthread_mutex_lock(&stalls.lock);
     note_requests(&stall->waiter, requests, count);
     size_t listed = stalls.count;
-    struct weft_waiter *waiters = stall->reported ? NULL : copy_waiters(now - limit / 2);
+    struct weft_waiter *waiters = stall->reported ? nullptr : copy_waiters(now - limit / 2);
     pthread_mutex_unlock(&stalls.lock);
     if (waiters)
         weft_stall_report(waiters, listed);

@@ -4,7 +4,7 @@
 #include "progress/request.h"
 #include "util/settings.h"
 
-#define WEFT_NEVER INT64_MAX
+constexpr int64_t WEFT_NEVER = INT64_MAX;
 
 struct weft_stall;
 
@@ -19,7 +19,7 @@ int64_t weft_stall_review(struct weft_stall_timer *timer, struct weft_request *c
 void weft_stall_delist(struct weft_stall *stall);
 
 /* Call now and then during a wait, outside every guard, and again by the time that it returns.
- * NULL entries are skipped. */
+ * null entries are skipped. */
 static inline int64_t weft_stall_check(struct weft_stall_timer *timer,
                                        struct weft_request *const *requests, size_t count)
 {

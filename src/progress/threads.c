@@ -37,7 +37,7 @@ static void *run(void *argument)
         pthread_setname_np(pthread_self(), name);
         weft_poller_run(thread->index, thread_count);
     }
-    return NULL;
+    return nullptr;
 }
 
 static void start(unsigned index, int cpu)
@@ -85,7 +85,7 @@ void weft_progress_threads_start(void)
     pthread_sigmask(SIG_SETMASK, &all, &former);
     for (unsigned index = 0; index < thread_count; index++)
         start(index, cpus[index]);
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    pthread_sigmask(SIG_SETMASK, &former, nullptr);
 }
 
 void weft_progress_threads_stop(void)
@@ -94,6 +94,6 @@ void weft_progress_threads_stop(void)
     atomic_store_explicit(&stopping, true, memory_order_relaxed);
     weft_alarm_sound(&weft_shared.doorway.pager->pages);
     for (unsigned index = 0; index < thread_count; index++)
-        pthread_join(threads[index].id, NULL);
+        pthread_join(threads[index].id, nullptr);
     thread_count = 0;
 }

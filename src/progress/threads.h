@@ -1,8 +1,6 @@
 /* The library's own threads, as WEFT_PROGRESS chooses them. */
 #pragma once
 
-#include <stdbool.h>
-
 void weft_progress_threads_start(void);
 void weft_progress_threads_stop(void); /* does nothing a second time */
 

@@ -96,7 +96,7 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
         return;
     }
     bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
-    receive->fetch_progress = NULL;
+    receive->fetch_progress = nullptr;
     if (receive->terms.place)
         run_fetch(self, receive, (struct manner){.attended = both_attend, .lazy = true});
     else

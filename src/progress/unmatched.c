@@ -58,7 +58,7 @@ static bool search(struct weft_unmatched *found, struct weft_key wanted,
 
 struct weft_unmatched weft_unmatched_near(struct weft_key wanted)
 {
-    struct weft_unmatched found = {0};
+    struct weft_unmatched found = {};
     uint64_t left = WEFT_ALL_LANES;
     for (int retries = 0; left && retries <= MOST_RETRIES; retries++) {
         if (retries > 0)

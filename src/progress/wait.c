@@ -30,13 +30,13 @@ enum {
     LONE_WAITS = 16
 };
 
-#define LEAST_SPIN INT64_C(200)
-#define ROUND_TRIP (2 * WEFT_MICROSECOND)
-#define MOST_SPIN (16 * WEFT_MICROSECOND)
-#define QUICK_WAIT (4 * WEFT_MICROSECOND)
-#define PAGING_DELAY (30 * WEFT_MICROSECOND)
-#define SHORT_TURN (500 * WEFT_MICROSECOND)
-#define AWAKE_TIME WEFT_MILLISECOND
+constexpr int64_t LEAST_SPIN = 200;
+constexpr int64_t ROUND_TRIP = 2 * WEFT_MICROSECOND;
+constexpr int64_t MOST_SPIN = 16 * WEFT_MICROSECOND;
+constexpr int64_t QUICK_WAIT = 4 * WEFT_MICROSECOND;
+constexpr int64_t PAGING_DELAY = 30 * WEFT_MICROSECOND;
+constexpr int64_t SHORT_TURN = 500 * WEFT_MICROSECOND;
+constexpr int64_t AWAKE_TIME = WEFT_MILLISECOND;
 
 struct awaited {
     struct weft_request *const *requests;
@@ -249,5 +249,5 @@ void weft_engine_idle(const struct weft_request *request, size_t round)
         return;
     }
     long steps = (long)weft_min(round - YIELDING_ROUNDS, LONGEST_NAP_STEPS);
-    nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NS}, NULL);
+    nanosleep(&(struct timespec){.tv_nsec = steps * NAP_STEP_NS}, nullptr);
 }

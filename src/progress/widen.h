@@ -9,15 +9,15 @@
 #endif
 
 extern struct weft_clock {
-    _Alignas(2 * WEFT_CACHE_LINE) bool is_tsc;
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t counter;
+    alignas(2 * WEFT_CACHE_LINE) bool is_tsc;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t counter;
 } weft_clock;
 
 void weft_widen_start(void);
 void weft_widen_init(struct weft_context *context);
 
 /* Wide, but with no generation yet: no outlet is gated this far. */
-#define WEFT_WIDENING UINT64_MAX
+constexpr uint64_t WEFT_WIDENING = UINT64_MAX;
 
 /* Zero while the context is narrow. */
 WEFT_INLINE uint64_t weft_widened(const struct weft_context *context)

@@ -10,7 +10,7 @@ WEFT_NOINLINE void weft_wire_pack_bulk(char *payload, const struct weft_buffer *
         return;
     }
     /* A second copy within this core's cache costs less than ordinary stores to the link. */
-    _Alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
+    alignas(WEFT_CACHE_LINE) char packed[BOUNCE_BYTES];
     for (size_t done = 0; done < bytes; done += sizeof packed) {
         size_t piece = weft_min(sizeof packed, bytes - done);
         weft_layout_pack(buffer->layout, buffer->base, offset + done, packed, piece);

@@ -6,6 +6,8 @@
 #include "rma/origin.h"
 #include "rma/regions.h"
 
+#include <stdckdint.h>
+
 /* The items of a window that a call names. */
 struct weft_win_items {
     int rank;
@@ -23,10 +25,10 @@ WEFT_INLINE bool weft_win_holds(const struct weft_win_target *target, MPI_Aint o
 {
     const struct weft_datatype *type = items->datatype;
     MPI_Count last, low, high;
-    return !__builtin_mul_overflow(items->count - 1, type->extent, &last) &&
-           !__builtin_add_overflow(offset, type->true_lb, &offset) &&
-           !__builtin_add_overflow(offset, last < 0 ? last : 0, &low) &&
-           !__builtin_add_overflow(offset, last < 0 ? 0 : last, &high) && low >= 0 &&
+    return !ckd_mul(&last, items->count - 1, type->extent) &&
+           !ckd_add(&offset, offset, type->true_lb) &&
+           !ckd_add(&low, offset, last < 0 ? last : 0) &&
+           !ckd_add(&high, offset, last < 0 ? 0 : last) && low >= 0 &&
            high <= target->bytes - type->true_extent;
 }
 
@@ -39,10 +41,10 @@ WEFT_INLINE int weft_win_locate(const struct weft_win *win, const struct weft_wi
         return weft_error(MPI_ERR_RMA_SYNC, "no epoch gives access to rank %d", items->rank);
     MPI_Aint offset;
     MPI_Count bytes;
-    if (weft_unlikely(__builtin_mul_overflow(items->displacement, target->unit, &offset) ||
-                      __builtin_mul_overflow(items->count, items->datatype->size, &bytes)))
+    if (weft_unlikely(ckd_mul(&offset, items->displacement, target->unit) ||
+                      ckd_mul(&bytes, items->count, items->datatype->size)))
         return weft_win_refuse_range(win, items->rank, items->displacement, items->count);
-    *found = weft_datatype_buffer(items->datatype, weft_displace(NULL, offset), items->count);
+    *found = weft_datatype_buffer(items->datatype, weft_displace(nullptr, offset), items->count);
     /* Only its own process knows what a dynamic window holds. */
     bool fits = weft_unlikely(win->regions)
                     ? !target->locks || weft_regions_cover(win->regions, WEFT_COPY_OF(*found))
@@ -52,14 +54,14 @@ WEFT_INLINE int weft_win_locate(const struct weft_win *win, const struct weft_wi
                : weft_win_refuse_range(win, items->rank, items->displacement, items->count);
 }
 
-/* `access->target` is as weft_win_locate() found it, or shorter. If `signal` is not NULL, it gets a
- * request that completes with the access, or NULL if that is over already. */
+/* `access->target` is as weft_win_locate() found it, or shorter. If `signal` is not null, it gets a
+ * request that completes with the access, or null if that is over already. */
 WEFT_INLINE int weft_win_access(struct weft_win *win, int rank, struct weft_rma *access,
                                 struct weft_request **signal)
 {
     const struct weft_win_target *target = &win->targets[rank];
     if (signal)
-        *signal = NULL;
+        *signal = nullptr;
     if (weft_unlikely(access->target.bytes == 0))
         return MPI_SUCCESS;
     if (!target->locks)

@@ -12,7 +12,7 @@ struct entry {
 
 static size_t span_of(size_t outgoing_bytes)
 {
-    return weft_round_up(sizeof(struct entry) + outgoing_bytes, _Alignof(struct entry));
+    return weft_round_up(sizeof(struct entry) + outgoing_bytes, alignof(struct entry));
 }
 
 struct weft_bundle *weft_bundle_create(void)
@@ -49,9 +49,9 @@ void weft_bundle_perform(struct weft_buffer accesses, char *answer, char *base,
         struct entry *entry = weft_displace(accesses.base, (ptrdiff_t)done);
         struct weft_rma access = weft_action_access(entry->action);
         access.target =
-            (struct weft_buffer){weft_displace(base, entry->offset), entry->bytes, NULL};
-        access.outgoing = (struct weft_buffer){entry + 1, entry->outgoing_bytes, NULL};
-        access.incoming = (struct weft_buffer){answer, access.fetches ? entry->bytes : 0, NULL};
+            (struct weft_buffer){weft_displace(base, entry->offset), entry->bytes, nullptr};
+        access.outgoing = (struct weft_buffer){entry + 1, entry->outgoing_bytes, nullptr};
+        access.incoming = (struct weft_buffer){answer, access.fetches ? entry->bytes : 0, nullptr};
         weft_rma_perform(&access, locks);
         answer = weft_displace(answer, (ptrdiff_t)access.incoming.bytes);
         done += span_of(entry->outgoing_bytes);

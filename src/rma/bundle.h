@@ -7,7 +7,7 @@ enum { WEFT_BUNDLE_BYTES = 4096, WEFT_BUNDLE_FETCHES = 128, WEFT_LARGEST_BUNDLED
 
 struct weft_bundle {
     size_t access_bytes, answer_bytes, fetch_count;
-    _Alignas(uint64_t) char accesses[WEFT_BUNDLE_BYTES];
+    alignas(uint64_t) char accesses[WEFT_BUNDLE_BYTES];
     char answer[WEFT_BUNDLE_BYTES];
     struct iovec results[WEFT_BUNDLE_FETCHES]; /* where the parts of the answer belong */
 };

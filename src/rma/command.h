@@ -50,7 +50,7 @@ WEFT_INLINE struct weft_rma weft_action_access(struct weft_action action)
 {
     return (struct weft_rma){.kind = action.kind,
                              .fetches = action.flags & WEFT_COMMAND_FETCHES,
-                             .update = {action.op ? &weft_predefined_ops[action.op] : NULL,
+                             .update = {action.op ? &weft_predefined_ops[action.op] : nullptr,
                                         &weft_predefined_datatypes[action.basic]}};
 }
 

@@ -52,10 +52,10 @@ int weft_epoch_check_idle(const struct weft_win *win)
 
 void weft_epoch_sync(struct weft_win *win)
 {
-    static _Thread_local unsigned syncs;
+    static thread_local unsigned syncs;
     weft_epoch_order_memory(win);
     if (weft_unlikely(++syncs % SYNCS_PER_POLL == 0))
-        weft_engine_poll(NULL);
+        weft_engine_poll(nullptr);
 }
 
 /* ---- Active targets ---- */
@@ -78,7 +78,7 @@ struct weft_partners {
     int count, finished;
     struct partner {
         int rank;
-        struct weft_request *request; /* or NULL */
+        struct weft_request *request; /* or null */
     } members[];
 };
 
@@ -100,8 +100,8 @@ static void tell(struct weft_win *win, const struct weft_partners *partners, int
 {
     weft_epoch_order_memory(win);
     for (int index = 0; index < partners->count; index++) {
-        struct weft_request *request = weft_send_start(
-            win->comm->internal, &(struct weft_buffer){0}, partners->members[index].rank, tag);
+        struct weft_request *request = weft_send_start(win->comm->internal, &(struct weft_buffer){},
+                                                       partners->members[index].rank, tag);
         if (request)
             weft_request_abandon(request);
     }
@@ -112,7 +112,7 @@ static void listen_to(struct weft_win *win, struct weft_partners *partners, int 
 {
     for (int index = 0; index < partners->count; index++)
         partners->members[index].request = weft_receive_start(
-            win->comm->internal, &(struct weft_buffer){0}, partners->members[index].rank, tag);
+            win->comm->internal, &(struct weft_buffer){}, partners->members[index].rank, tag);
 }
 
 /* Returns whether it has heard from all. */
@@ -174,7 +174,7 @@ int weft_epoch_complete(struct weft_win *win)
     tell(win, win->accessed, WEFT_TAG_COMPLETED);
     set_epochs(win, win->accessed, WEFT_NO_EPOCH);
     free(win->accessed);
-    win->accessed = NULL;
+    win->accessed = nullptr;
     return code;
 }
 
@@ -187,7 +187,7 @@ int weft_epoch_end_exposure(struct weft_win *win, int *flag)
         *flag = is_over;
     if (is_over) {
         free(win->exposed_to);
-        win->exposed_to = NULL;
+        win->exposed_to = nullptr;
     }
     return weft_error_check_network(win->comm->id);
 }
@@ -208,7 +208,7 @@ static int take_lock(struct weft_win *win, int rank, bool is_exclusive)
         if (code || is_granted || (code = weft_error_check_network(win->comm->id)))
             return code;
         began = began ? began : weft_nanoseconds();
-        weft_engine_idle(NULL, round);
+        weft_engine_idle(nullptr, round);
     }
 }
 
@@ -307,7 +307,7 @@ int weft_epoch_flush(struct weft_win *win, int rank, enum weft_completion comple
                       : weft_error(MPI_ERR_RMA_SYNC, "this rank does not hold the lock of rank %d",
                                    rank);
     weft_epoch_sync(win);
-    if (is_all ? !win->origin : win->targets[rank].locks != NULL)
+    if (is_all ? !win->origin : win->targets[rank].locks != nullptr)
         return MPI_SUCCESS;
     return weft_origin_flush(win, rank, completion);
 }

@@ -26,7 +26,7 @@ int weft_epoch_post(struct weft_win *win, struct weft_group *group, int assertio
 int weft_epoch_start(struct weft_win *win, struct weft_group *group, int assertions);
 int weft_epoch_complete(struct weft_win *win);
 
-/* Waits if `flag` is NULL. */
+/* Waits if `flag` is null. */
 int weft_epoch_end_exposure(struct weft_win *win, int *flag);
 
 /* ---- Passive targets. `rank` may be WEFT_ALL_TARGETS. ---- */

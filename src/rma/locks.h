@@ -17,13 +17,13 @@
 #include <stdatomic.h>
 
 struct weft_win_locks {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t epochs;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t epochs;
     _Atomic bool updating; /* items that the processor cannot update atomically */
 };
 
 enum { WEFT_LOCK_EXCLUSIVE = 1 << 30, WEFT_LOCK_WANTED = 1 << 29, WEFT_LOCK_PARKED = 1 << 28 };
 
-#define WEFT_LOCK_PATIENCE (2 * WEFT_MILLISECOND)
+constexpr int64_t WEFT_LOCK_PATIENCE = 2 * WEFT_MILLISECOND;
 
 struct weft_lock_attempt {
     bool is_exclusive, insists, parks;

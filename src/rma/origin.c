@@ -30,7 +30,7 @@ enum { PAUSE = WEFT_COMMAND_RETRY_LOCKS + 1 };
 
 struct channel {
     struct weft_link *queue;
-    struct order *gathering; /* a bundle that has not begun, or NULL */
+    struct order *gathering; /* a bundle that has not begun, or null */
     bool is_unconfirmed;     /* an access since the last verdict gets no answer */
     struct weft_rma_fault fault;
     bool is_active; /* if any of the above may be so */
@@ -53,8 +53,8 @@ struct order {
     int rank;
     unsigned transfers; /* under way; of a flush of all targets, its parts */
     struct weft_link link;
-    struct weft_request *signal; /* or NULL */
-    struct order *whole;         /* that this is a part of, or NULL */
+    struct weft_request *signal; /* or null */
+    struct order *whole;         /* that this is a part of, or null */
 
     struct weft_buffer outgoing, incoming;
     struct weft_layout *layout;
@@ -70,7 +70,7 @@ struct weft_origin *weft_origin_create(struct weft_win *win)
     struct weft_origin *origin =
         weft_allocate_lines(sizeof *origin + win->size * sizeof(struct channel));
     origin->context = win->comm->internal;
-    origin->lane = weft_routine_on(origin->context, NULL).lane;
+    origin->lane = weft_routine_on(origin->context, nullptr).lane;
     origin->may_bundle = !win->regions && !weft_checksums_are_on();
     return origin;
 }
@@ -186,7 +186,7 @@ static void set_outgoing(struct order *order, const struct weft_buffer *outgoing
     if (outgoing->bytes > sizeof command->payload)
         return;
     weft_buffer_pack(outgoing, 0, command->payload, outgoing->bytes);
-    order->outgoing = (struct weft_buffer){command->payload, outgoing->bytes, NULL};
+    order->outgoing = (struct weft_buffer){command->payload, outgoing->bytes, nullptr};
     /* Apart, so that damage to them leaves a command that can be answered. */
     if (!weft_checksums_are_on())
         command->action.flags |= WEFT_COMMAND_HAS_PAYLOAD;
@@ -195,7 +195,7 @@ static void set_outgoing(struct order *order, const struct weft_buffer *outgoing
 static void transmit(struct order *order, struct weft_buffer buffer, int tag)
 {
     order->transfers += weft_send_start_for(&order->routine, order->origin->context, &buffer,
-                                            order->rank, tag) != NULL;
+                                            order->rank, tag) != nullptr;
 }
 
 static void send_command(struct order *order, struct channel *channel)
@@ -210,7 +210,7 @@ static void send_command(struct order *order, struct channel *channel)
     if (!is_access(order) || order->incoming.bytes == 0)
         channel->is_unconfirmed = is_access(order);
 
-    struct weft_buffer layout = {0};
+    struct weft_buffer layout = {};
     if (order->layout) {
         layout = weft_layout_encode(order->layout);
         order->encoded = layout.base;
@@ -218,7 +218,7 @@ static void send_command(struct order *order, struct channel *channel)
         weft_layout_release(order->layout);
     }
     size_t payload = command->action.flags & WEFT_COMMAND_HAS_PAYLOAD ? order->outgoing.bytes : 0;
-    transmit(order, (struct weft_buffer){command, WEFT_COMMAND_HEAD + payload, NULL},
+    transmit(order, (struct weft_buffer){command, WEFT_COMMAND_HEAD + payload, nullptr},
              WEFT_TAG_COMMAND);
     if (layout.bytes > 0)
         transmit(order, layout, weft_command_tag(command, WEFT_PART_LAYOUT));
@@ -232,7 +232,7 @@ static void launch(struct order *order, struct channel *channel)
     if (order->command.action.kind == WEFT_COMMAND_FLUSH && !channel->is_unconfirmed)
         order->command.action.kind = PAUSE;
     if (!is_access(order))
-        order->incoming = (struct weft_buffer){&order->verdict, sizeof order->verdict, NULL};
+        order->incoming = (struct weft_buffer){&order->verdict, sizeof order->verdict, nullptr};
     if (order->command.action.kind != PAUSE)
         send_command(order, channel);
     if (is_access(order) && order->transfers == 0)
@@ -246,18 +246,17 @@ static void send_bundle(struct channel *channel)
 {
     struct order *order = channel->gathering;
     struct weft_bundle *bundle = order->bundle;
-    channel->gathering = NULL;
+    channel->gathering = nullptr;
     weft_reminder_clear(&order->reminder);
-    order->incoming = (struct weft_buffer){bundle->answer, bundle->answer_bytes, NULL};
+    order->incoming = (struct weft_buffer){bundle->answer, bundle->answer_bytes, nullptr};
     order->command.bytes = bundle->answer_bytes;
     order->command.action.flags = bundle->answer_bytes > 0 ? WEFT_COMMAND_FETCHES : 0;
-    set_outgoing(order, &(struct weft_buffer){bundle->accesses, bundle->access_bytes, NULL});
+    set_outgoing(order, &(struct weft_buffer){bundle->accesses, bundle->access_bytes, nullptr});
     launch(order, channel);
 }
 
-static void remind(struct weft_routine *routine, struct weft_request *done)
+static void remind(struct weft_routine *routine, struct weft_request *)
 {
-    (void)done;
     struct order *order = weft_container_of(routine, struct order, reminder.routine);
     send_bundle(&order->origin->channels[order->rank]);
 }
@@ -354,7 +353,7 @@ static int explain(struct weft_rma_fault fault)
                       fault.bytes, fault.offset, fault.rank);
 }
 
-/* `is_granted` may be NULL. */
+/* `is_granted` may be null. */
 static int run(struct weft_win *win, int rank, unsigned kind, unsigned flags, bool *is_granted)
 {
     struct order order;
@@ -375,7 +374,7 @@ static int run(struct weft_win *win, int rank, unsigned kind, unsigned flags, bo
 
 int weft_origin_flush(struct weft_win *win, int rank, enum weft_completion completion)
 {
-    return run(win, rank, completion == WEFT_AT_TARGET ? WEFT_COMMAND_FLUSH : PAUSE, 0, NULL);
+    return run(win, rank, completion == WEFT_AT_TARGET ? WEFT_COMMAND_FLUSH : PAUSE, 0, nullptr);
 }
 
 int weft_origin_try_lock(struct weft_win *win, int rank, bool is_exclusive, bool insists,
@@ -388,12 +387,12 @@ int weft_origin_try_lock(struct weft_win *win, int rank, bool is_exclusive, bool
 
 int weft_origin_unlock(struct weft_win *win, int rank, bool is_exclusive)
 {
-    return run(win, rank, WEFT_COMMAND_UNLOCK, is_exclusive ? WEFT_COMMAND_EXCLUSIVE : 0, NULL);
+    return run(win, rank, WEFT_COMMAND_UNLOCK, is_exclusive ? WEFT_COMMAND_EXCLUSIVE : 0, nullptr);
 }
 
 int weft_origin_retry_locks(struct weft_win *win, int rank)
 {
-    return run(win, rank, WEFT_COMMAND_RETRY_LOCKS, 0, NULL);
+    return run(win, rank, WEFT_COMMAND_RETRY_LOCKS, 0, nullptr);
 }
 
 static void describe(struct order *order, const struct weft_rma *access)

@@ -113,7 +113,7 @@ static struct region *unlink_from(struct region *head, uintptr_t start)
     find_before(head, start, before);
     struct region *region = next_of(before[0], 0);
     if (!region || region->start != start)
-        return NULL;
+        return nullptr;
     for (int level = 0; level < LEVELS && next_of(before[level], level) == region; level++)
         link_to(before[level], level, next_of(region, level));
     return region;
@@ -132,7 +132,7 @@ bool weft_regions_detach(struct weft_regions *regions, uintptr_t start)
         }
     }
     pthread_mutex_unlock(&regions->lock);
-    return region != NULL;
+    return region != nullptr;
 }
 
 /* A run may pass from one region into the next. `*last` is tried first, and may be the head. */

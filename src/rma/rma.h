@@ -41,9 +41,9 @@ WEFT_INLINE void weft_rma_perform(const struct weft_rma *access, struct weft_win
                        !access->incoming.layout;
     if (is_one_item && access->update.op &&
         weft_update_try_add(access->update, access->target.base, access->outgoing.base,
-                            fetches ? access->incoming.base : NULL))
+                            fetches ? access->incoming.base : nullptr))
         return;
     weft_update_apply(access->update, locks, WEFT_COPY_OF(access->target),
                       WEFT_COPY_OF(access->outgoing),
-                      fetches ? WEFT_COPY_OF(access->incoming) : NULL);
+                      fetches ? WEFT_COPY_OF(access->incoming) : nullptr);
 }

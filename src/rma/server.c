@@ -75,7 +75,7 @@ static void answer(struct job *job, struct weft_buffer buffer)
     job->is_busy =
         (job->fault == WEFT_FAULT_DAMAGED ? weft_send_start_damaged_for : weft_send_start_for)(
             &job->routine, job->server->win->comm->internal,
-            job->fault ? &(struct weft_buffer){0} : &buffer, job->rank,
+            job->fault ? &(struct weft_buffer){} : &buffer, job->rank,
             weft_command_tag(&job->command, WEFT_PART_ANSWER));
 }
 
@@ -83,7 +83,7 @@ static struct weft_buffer outgoing_of(struct job *job)
 {
     bool came_along = job->command.action.flags & WEFT_COMMAND_HAS_PAYLOAD;
     return (struct weft_buffer){came_along ? job->command.payload : job->received,
-                                job->command.outgoing_bytes, NULL};
+                                job->command.outgoing_bytes, nullptr};
 }
 
 /* Once its layout is known. */
@@ -102,7 +102,7 @@ static void begin_access(struct job *job)
         return;
     struct weft_buffer outgoing = outgoing_of(job);
     if (!(command->action.flags & WEFT_COMMAND_HAS_PAYLOAD))
-        expect(job, job->fault ? (struct weft_buffer){0} : job->target, WEFT_PART_OUTGOING);
+        expect(job, job->fault ? (struct weft_buffer){} : job->target, WEFT_PART_OUTGOING);
     else if (!job->fault)
         weft_rma_copy(&job->target, &outgoing);
 }
@@ -116,7 +116,7 @@ static void update(struct job *job)
     access.outgoing = outgoing_of(job);
     if (access.fetches && !job->fault) {
         job->result = weft_allocate(job->command.bytes);
-        access.incoming = (struct weft_buffer){job->result, job->command.bytes, NULL};
+        access.incoming = (struct weft_buffer){job->result, job->command.bytes, nullptr};
     }
     if (job->command.action.kind == WEFT_COMMAND_BUNDLE)
         weft_bundle_perform(access.outgoing, job->result, own->base, own->locks);
@@ -130,7 +130,7 @@ static void give_verdict(struct job *job, struct client *client, bool is_granted
 {
     job->verdict = (struct weft_verdict){client->fault, is_granted};
     client->fault.kind = WEFT_FAULT_NONE;
-    answer(job, (struct weft_buffer){&job->verdict, sizeof job->verdict, NULL});
+    answer(job, (struct weft_buffer){&job->verdict, sizeof job->verdict, nullptr});
 }
 
 /* Returns false if the job must stay parked. */
@@ -170,8 +170,8 @@ static void take_turn(struct job *job, struct client *client)
     if (is_update && job->stage == AWAITS_TURN &&
         !(job->command.action.flags & WEFT_COMMAND_HAS_PAYLOAD) && outgoing_of(job).bytes > 0) {
         job->stage = AWAITS_OPERAND;
-        job->received = job->fault ? NULL : weft_allocate(outgoing_of(job).bytes);
-        expect(job, job->fault ? (struct weft_buffer){0} : outgoing_of(job), WEFT_PART_OUTGOING);
+        job->received = job->fault ? nullptr : weft_allocate(outgoing_of(job).bytes);
+        expect(job, job->fault ? (struct weft_buffer){} : outgoing_of(job), WEFT_PART_OUTGOING);
         return;
     }
     job->stage = AWAITS_END;
@@ -212,7 +212,7 @@ static void unpark(struct weft_server *server)
     int64_t now = weft_nanoseconds();
     server->may_unpark = false;
     struct weft_link *parked = server->parked;
-    server->parked = NULL;
+    server->parked = nullptr;
     weft_chain_for_each(link, parked) {
         struct client *client = weft_container_of(link, struct client, link);
         if (try_lock(weft_container_of(client->jobs, struct job, link), client,
@@ -252,9 +252,9 @@ static void resume_job(struct weft_routine *routine, struct weft_request *done)
         job->fault = WEFT_FAULT_DAMAGED;
     weft_request_release(done);
     if (job->stage == AWAITS_LAYOUT) {
-        job->target.layout = job->fault ? NULL : weft_layout_decode(job->received);
+        job->target.layout = job->fault ? nullptr : weft_layout_decode(job->received);
         free(job->received);
-        job->received = NULL;
+        job->received = nullptr;
         begin_access(job);
     }
     advance(&server->clients[job->rank]);
@@ -280,7 +280,7 @@ static void admit(struct weft_server *server, const struct weft_command *command
 
     if (command->layout_bytes > 0) {
         job->received = weft_allocate(command->layout_bytes);
-        expect(job, (struct weft_buffer){job->received, command->layout_bytes, NULL},
+        expect(job, (struct weft_buffer){job->received, command->layout_bytes, nullptr},
                WEFT_PART_LAYOUT);
     } else if (command->action.kind <= WEFT_RMA_UPDATE) {
         begin_access(job);
@@ -292,7 +292,7 @@ static void admit(struct weft_server *server, const struct weft_command *command
 
 static void stand(struct weft_server *server, struct post *post)
 {
-    struct weft_buffer buffer = {&post->command, sizeof post->command, NULL};
+    struct weft_buffer buffer = {&post->command, sizeof post->command, nullptr};
     post->receive = weft_receive_start_for(&server->routine, server->win->comm->internal, &buffer,
                                            WEFT_ANY_SOURCE, WEFT_TAG_COMMAND);
 }
@@ -307,7 +307,7 @@ static void resume(struct weft_routine *routine, struct weft_request *done)
          (post = &server->posts[server->oldest])->receive && weft_request_done(post->receive);) {
         struct weft_outcome outcome = post->receive->outcome;
         weft_request_release(post->receive);
-        post->receive = NULL;
+        post->receive = nullptr;
         server->oldest = (server->oldest + 1) % STANDING_RECEIVES;
         if (server->is_stopping) {
             server->unfinished--;
@@ -319,9 +319,8 @@ static void resume(struct weft_routine *routine, struct weft_request *done)
     leave(server);
 }
 
-static void stop(struct weft_routine *routine, struct weft_request *done)
+static void stop(struct weft_routine *routine, struct weft_request *)
 {
-    (void)done;
     struct weft_server *server = weft_container_of(routine, struct weft_server, stopper);
     server->is_stopping = true;
     for (unsigned index = 0; index < STANDING_RECEIVES; index++)

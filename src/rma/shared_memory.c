@@ -25,7 +25,7 @@ struct sharers {
 
 static struct sharers find_sharers(const struct weft_win *win)
 {
-    struct sharers sharers = {0};
+    struct sharers sharers = {};
     for (int rank = win->size; rank-- > 0;)
         if (shares_with(win, rank))
             sharers = (struct sharers){rank, sharers.count + 1};
@@ -44,7 +44,8 @@ static size_t lay_out(struct weft_win *win, int sharers, size_t alignment)
         end = weft_round_up(end, alignment);
         if (win->mapping) {
             target->locks = locks++;
-            target->base = alignment > 1 && target->bytes == 0 ? NULL : (char *)win->mapping + end;
+            target->base =
+                alignment > 1 && target->bytes == 0 ? nullptr : (char *)win->mapping + end;
         }
         end += (size_t)target->bytes;
     }
@@ -63,7 +64,7 @@ static size_t memory_of_machine(void)
 /* The first of each set of sharers reserves its segment. */
 static int share_segment(struct weft_win *win, int owner, size_t bytes)
 {
-    struct weft_segment own = {0}, *all = weft_allocate_zeroed(win->size, sizeof *all);
+    struct weft_segment own = {}, *all = weft_allocate_zeroed(win->size, sizeof *all);
     if (win->rank == owner && bytes <= memory_of_machine())
         own = weft_segment_reserve(bytes);
     int code = weft_coll_allgather(&own, all, sizeof own, win->comm);

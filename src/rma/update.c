@@ -17,12 +17,12 @@ enum { PIECE_BYTES = 2048, MOST_RUNS = 128 };
 
 struct piece {
     struct weft_update update;
-    weft_kernel *kernel; /* NULL unless the operator has one */
+    weft_kernel *kernel; /* null unless the operator has one */
     size_t item_bytes;
     bool only_reads;
-    _Alignas(WEFT_CACHE_LINE) char operand[PIECE_BYTES];
-    _Alignas(WEFT_CACHE_LINE) char before[PIECE_BYTES];
-    _Alignas(WEFT_CACHE_LINE) char after[PIECE_BYTES];
+    alignas(WEFT_CACHE_LINE) char operand[PIECE_BYTES];
+    alignas(WEFT_CACHE_LINE) char before[PIECE_BYTES];
+    alignas(WEFT_CACHE_LINE) char after[PIECE_BYTES];
 };
 
 /* Sets these bytes of `after`. Returns false if they need not be stored. */
@@ -54,7 +54,7 @@ static bool swap(void *target, void *before, void *after, size_t bytes)
 {
 #ifdef CK_F_PR_CAS_64_2
     if (bytes == WIDEST_SWAP) {
-        _Alignas(WIDEST_SWAP) uint64_t found[2];
+        alignas(WIDEST_SWAP) uint64_t found[2];
         ck_pr_fence_release();
         bool is_swapped = ck_pr_cas_64_2_value(target, before, after, found);
         ck_pr_fence_acquire();
@@ -136,7 +136,7 @@ void weft_update_apply(struct weft_update update, struct weft_win_locks *locks,
     piece.item_bytes = (size_t)update.basic->size;
     size_t updated = update.op ? operand->bytes : target->bytes;
     bool has_kernel = update.op && updated > 0 && update.op->handle != MPI_REPLACE;
-    piece.kernel = has_kernel ? weft_op_packed_kernel(update.op, update.basic) : NULL;
+    piece.kernel = has_kernel ? weft_op_packed_kernel(update.op, update.basic) : nullptr;
     size_t items = weft_min(PIECE_BYTES / piece.item_bytes, target->layout ? MOST_RUNS : SIZE_MAX);
     for (size_t done = 0, bytes; done < target->bytes; done += bytes) {
         piece.only_reads = done >= updated;

@@ -10,19 +10,19 @@
 #include "rma/locks.h"
 
 struct weft_update {
-    const struct weft_op *op; /* predefined; NULL to compare and swap one item */
+    const struct weft_op *op; /* predefined; null to compare and swap one item */
     const struct weft_datatype *basic;
 };
 
 enum { WEFT_LARGEST_SWAPPED = 16 };
 
 /* Items of the target beyond the operand are only read. For a swap, the operand is the new value
- * and then the one to compare. `result` gets the old values, unless it is NULL. */
+ * and then the one to compare. `result` gets the old values, unless it is null. */
 void weft_update_apply(struct weft_update update, struct weft_win_locks *locks,
                        const struct weft_buffer *target, const struct weft_buffer *operand,
                        const struct weft_buffer *result);
 
-/* The same for one item, if one instruction can do it. `result` may be NULL. */
+/* The same for one item, if one instruction can do it. `result` may be null. */
 WEFT_INLINE bool weft_update_try_add(struct weft_update update, void *target, const void *operand,
                                      void *result)
 {

@@ -20,7 +20,7 @@ enum weft_epoch {
 };
 
 struct weft_win_target {
-    struct weft_win_locks *locks; /* NULL unless it is reached directly */
+    struct weft_win_locks *locks; /* null unless it is reached directly */
     char *base;                   /* likewise */
     MPI_Aint bytes, unit;
     _Atomic(enum weft_epoch) epoch;
@@ -32,12 +32,12 @@ struct weft_win {
     int rank, size;
     _Atomic(enum weft_epoch) epoch; /* of all targets */
     struct weft_win_target *targets;
-    struct weft_origin *origin; /* these two are NULL if all targets are reached directly */
+    struct weft_origin *origin; /* these two are null if all targets are reached directly */
     struct weft_server *server;
     struct weft_regions *regions; /* of a dynamic window */
     struct weft_comm *comm; /* its own, which also holds its name, attributes and error handler */
 
-    _Alignas(WEFT_CACHE_LINE) atomic_int targets_locked;
+    alignas(WEFT_CACHE_LINE) atomic_int targets_locked;
     struct weft_partners *accessed, *exposed_to; /* from MPI_Win_start, and from MPI_Win_post */
 
     bool is_closed;
@@ -52,7 +52,7 @@ struct weft_win {
 static inline struct weft_win *weft_win_from_handle(MPI_Win handle)
 {
     if (weft_unlikely(weft_handle_is_predefined(handle)))
-        return NULL;
+        return nullptr;
     return weft_object_from_handle(handle, WEFT_KIND_WIN);
 }
 
@@ -69,7 +69,7 @@ struct weft_win_memory {
     MPI_Aint bytes, unit;
 };
 
-/* Both are collective, and return an error code. `info` may be NULL. */
+/* Both are collective, and return an error code. `info` may be null. */
 int weft_win_create(struct weft_comm *parent, struct weft_win_memory memory, struct weft_info *info,
                     struct weft_win **made);
 int weft_win_close(struct weft_win *win);

@@ -70,7 +70,7 @@ unsigned weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t n
                               const int descriptors[], size_t count)
 {
     /* An earlier sounding has changed the count, and a later one leaves its datagram. */
-    while (recv(alarm->socket, NULL, 0, 0) == 0)
+    while (recv(alarm->socket, nullptr, 0, 0) == 0)
         continue;
     if (weft_alarm_count(alarm) != seen)
         return 0;
@@ -80,7 +80,7 @@ unsigned weft_alarm_wait_with(struct weft_alarm *alarm, uint32_t seen, int64_t n
         watched[index] =
             (struct pollfd){index < count ? descriptors[index] : alarm->socket, POLLIN, 0};
     struct timespec limit = {nanoseconds / WEFT_SECOND, nanoseconds % WEFT_SECOND};
-    ppoll(watched, count + 1, &limit, NULL);
+    ppoll(watched, count + 1, &limit, nullptr);
     unsigned readable = 0;
     for (size_t index = 0; index < count; index++)
         readable |= (unsigned)(watched[index].revents != 0) << index;

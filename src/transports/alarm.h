@@ -7,7 +7,6 @@
 
 #include "util/futex.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 struct weft_alarm {

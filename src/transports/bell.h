@@ -11,7 +11,7 @@
 #include "util/compiler.h"
 
 struct weft_bell {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t armed; /* a bit for each lane */
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t armed; /* a bit for each lane */
     struct weft_alarm chimes;
 };
 
@@ -40,7 +40,7 @@ static inline void weft_bell_ring(struct weft_bell *bell, uint64_t lanes)
 enum { WEFT_HELPER_ALERT, WEFT_HELPER_WANTED, WEFT_HELPER_DOZING };
 
 struct weft_pager {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t state;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint32_t state;
     struct weft_alarm pages; /* what the helper sleeps on */
     _Atomic bool listening;
     _Atomic int waiting_cpu; /* one more than an urgent caller's CPU, or zero; relaxed, as a hint */

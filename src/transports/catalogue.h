@@ -9,7 +9,7 @@ enum { WEFT_TRANSPORT_COUNT = 1 + WEFT_MOST_FABRICS };
 struct weft_transport_entry {
     const char *name;
     int card;                         /* the number of its cards in the directory */
-    const struct weft_fabric *fabric; /* NULL for shm, and where this build lacks it */
+    const struct weft_fabric *fabric; /* null for shm, and where this build lacks it */
     const char *absence;              /* what to say then */
 };
 

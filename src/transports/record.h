@@ -13,7 +13,6 @@
 
 #include <ck_pr.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 

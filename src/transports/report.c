@@ -13,7 +13,7 @@
 enum { MOST_ROWS = 4, MOST_EXAMPLES = 4, NAP_MICROSECONDS = 200 };
 
 /* For one rank to start. A rank may be waiting for rank 0 before it does. */
-#define PATIENCE (5 * WEFT_SECOND)
+constexpr int64_t PATIENCE = 5 * WEFT_SECOND;
 
 static const struct weft_setting_list *const order = &weft_settings.transports;
 
@@ -25,7 +25,7 @@ struct profile {
     cpu_set_t binding;
 };
 
-_Static_assert(sizeof(struct profile) <= WEFT_CARD_BYTES, "the directory has room for it");
+static_assert(sizeof(struct profile) <= WEFT_CARD_BYTES, "the directory has room for it");
 
 /* ---- Rows of alike ranks ---- */
 
@@ -166,7 +166,7 @@ static const char *role_of_shm(const struct weft_selection *selection)
 
 static void print_fabric(FILE *out, const struct weft_selection *selection, unsigned transport)
 {
-    struct rows devices = {0};
+    struct rows devices = {};
     for (int rank = 0; rank < weft_job.size; rank++) {
         if (!uses(selection, rank, transport))
             continue;
@@ -247,7 +247,7 @@ static void describe_binding(const struct profile *profile, struct trait *trait)
 static void print_profiles(FILE *out, const char *topic,
                            void (*describe)(const struct profile *, struct trait *))
 {
-    struct rows rows = {0};
+    struct rows rows = {};
     for (int rank = 0; rank < weft_job.size; rank++) {
         struct trait trait = {.kind = "not yet started"};
         if (weft_directory_has_card(WEFT_PROFILE_CARD, rank))

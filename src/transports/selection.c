@@ -64,7 +64,7 @@ static void tell_of_fallback(const struct weft_transport_entry *passed_over)
 }
 
 /* One process speaks, and the others wait to be ended with it. */
-static _Noreturn void give_up(void)
+[[noreturn]] static void give_up(void)
 {
     if (order->count == 1 && order->items[0] == WEFT_TRANSPORTS_SHM)
         weft_fatal("the job has several nodes, but WEFT_TRANSPORTS allows only shm");
@@ -84,12 +84,12 @@ static _Noreturn void give_up(void)
 
 static void try_fabrics(struct weft_selection *selection)
 {
-    const struct weft_transport_entry *with_adapter = NULL;
+    const struct weft_transport_entry *with_adapter = nullptr;
     for (unsigned index = 0; index < order->count; index++) {
         if (order->items[index] == WEFT_TRANSPORTS_SHM)
             continue;
         const struct weft_transport_entry *entry = &weft_transport_catalogue[order->items[index]];
-        struct weft_opening opening = {0};
+        struct weft_opening opening = {};
         if (try_fabric(entry, &opening)) {
             if (with_adapter && opening.traits.is_tcp)
                 tell_of_fallback(with_adapter);

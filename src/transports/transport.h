@@ -11,7 +11,7 @@ enum { WEFT_LANES = 53 };
 /* How many stamped messages one lane has accepted for one process. The sender counts a message
  * before its call returns. */
 struct weft_tally {
-    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t counts[2];
+    alignas(WEFT_CACHE_LINE) _Atomic uint64_t counts[2];
 };
 
 /* Relaxed: the reader has acquired a message that the counts which matter came before. */
@@ -33,7 +33,7 @@ struct weft_fetch {
     uint64_t token, own_token; /* what is reported there, and here, if the transport ends it */
     bool attended;             /* both ends are likely to be waiting */
     bool lazy;                 /* for this call: offer the work to the other process, and do none */
-    void *progress;            /* the transport's; NULL at first */
+    void *progress;            /* the transport's; null at first */
 };
 
 enum weft_fetch_result {

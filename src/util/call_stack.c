@@ -22,5 +22,5 @@ const char *weft_call_stack_find_entry(const struct weft_call_stack *stack)
         if (strncmp(name, "MPI_", strlen("MPI_")) == 0)
             return name;
     }
-    return NULL;
+    return nullptr;
 }

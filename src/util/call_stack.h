@@ -8,5 +8,5 @@ struct weft_call_stack {
 
 void weft_call_stack_capture(struct weft_call_stack *stack);
 
-/* The innermost of the library's entry points, such as "MPI_Recv", or NULL. Any thread may ask. */
+/* The innermost of the library's entry points, such as "MPI_Recv", or null. Any thread may ask. */
 const char *weft_call_stack_find_entry(const struct weft_call_stack *stack);

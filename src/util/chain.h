@@ -24,7 +24,7 @@ static inline void weft_chain_remove(struct weft_link **chain, struct weft_link 
 {
     struct weft_link *next = link->next, *previous = link->previous;
     if (next == link) {
-        *chain = NULL;
+        *chain = nullptr;
         return;
     }
     next->previous = previous;
@@ -33,15 +33,16 @@ static inline void weft_chain_remove(struct weft_link **chain, struct weft_link 
         *chain = next;
 }
 
-/* The link after this one, or NULL at the end. */
+/* The link after this one, or null at the end. */
 static inline struct weft_link *weft_chain_next(const struct weft_link *chain,
                                                 const struct weft_link *link)
 {
-    return link->next == chain ? NULL : link->next;
+    return link->next == chain ? nullptr : link->next;
 }
 
 /* Visits the links that the chain has now. The statement may remove the one that it is given. */
 #define weft_chain_for_each(link, chain)                                                           \
-    for (struct weft_link *link = (chain), *link##_last = link ? link->previous : NULL,            \
-                          *link##_next = NULL;                                                     \
-         link && (link##_next = link == link##_last ? NULL : link->next, 1); link = link##_next)
+    for (struct weft_link *link = (chain), *link##_last = link ? link->previous : nullptr,         \
+                          *link##_next = nullptr;                                                  \
+         link && (link##_next = link == link##_last ? nullptr : link->next, 1);                    \
+         link = link##_next)

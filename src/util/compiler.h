@@ -1,7 +1,6 @@
 /* Compiler hints, and the few macros that every layer uses. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +16,7 @@
 
 #define weft_length_of(array) (sizeof(array) / sizeof *(array))
 #define weft_container_of(pointer, type, member)                                                   \
-    ((type *)((char *)(pointer)-offsetof(type, member)))
+    ((type *)((char *)(pointer) - offsetof(type, member)))
 
 /* Runs its statement with `bit` at the number of each bit that is set in `mask`, lowest first. */
 #define weft_for_each_bit(bit, mask)                                                               \

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#define POLYNOMIAL UINT32_C(0x82f63b78) /* lowest power in the highest bit */
+constexpr uint32_t POLYNOMIAL = 0x82f63b78; /* lowest power in the highest bit */
 
 enum { STREAMS = 4, STRIP_BYTES = 256, BLOCK_BYTES = STREAMS * STRIP_BYTES };
 
@@ -87,7 +87,7 @@ WEFT_INLINE uint32_t move_over_strip(uint32_t state)
 /* Every stream starts from zero, so that none waits for the block before. */
 WEFT_INLINE uint32_t add_block(uint32_t state, const unsigned char *data)
 {
-    uint64_t streams[STREAMS] = {0};
+    uint64_t streams[STREAMS] = {};
     for (size_t offset = 0; offset < STRIP_BYTES; offset += sizeof(uint64_t))
         for (size_t index = 0; index < STREAMS; index++)
             streams[index] = add_word(streams[index], data + index * STRIP_BYTES + offset);

@@ -4,7 +4,7 @@
 #include "util/compiler.h"
 
 /* Prints "weft: " and the message as one line on stderr, and ends the process. */
-_Noreturn void weft_fatal(const char *format, ...) WEFT_PRINTF(1);
+[[noreturn]] void weft_fatal(const char *format, ...) WEFT_PRINTF(1);
 
 /* These end the process when memory runs out. Release the result with free(). */
 void *weft_allocate(size_t bytes);

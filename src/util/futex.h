@@ -8,9 +8,9 @@
 #include <time.h>
 #include <unistd.h>
 
-#define WEFT_MICROSECOND INT64_C(1000)
-#define WEFT_MILLISECOND INT64_C(1000000)
-#define WEFT_SECOND INT64_C(1000000000)
+constexpr int64_t WEFT_MICROSECOND = 1000;
+constexpr int64_t WEFT_MILLISECOND = 1'000'000;
+constexpr int64_t WEFT_SECOND = 1'000'000'000;
 
 static inline int64_t weft_nanoseconds(void)
 {

@@ -9,7 +9,7 @@
  * look-up. It is a macro so that slots keep their types. */
 #define weft_install_or_free(slot, fresh)                                                          \
     __extension__({                                                                                \
-        __typeof__(fresh) candidate = (fresh), earlier = NULL;                                     \
+        typeof(fresh) candidate = (fresh), earlier = nullptr;                                      \
         if (!atomic_compare_exchange_strong_explicit(                                              \
                 slot, &earlier, candidate, memory_order_acq_rel, memory_order_acquire)) {          \
             free(candidate);                                                                       \

@@ -8,7 +8,7 @@
 #ifdef WEFT_JITTER
 void weft_race_window(void)
 {
-    static _Thread_local unsigned seed;
+    static thread_local unsigned seed;
     if (!seed)
         seed = (unsigned)gettid();
     int draw = rand_r(&seed) % 8192;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <sched.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 enum weft_setting_kind {
@@ -39,7 +38,7 @@ struct weft_setting_text {
 };
 
 /* Stores the value, or returns false. Blanks at either end do not matter, nor does letter case but
- * in a name. Text that is NULL or blank gives the default. */
+ * in a name. Text that is null or blank gives the default. */
 bool weft_setting_parse(const struct weft_setting *setting, const char *text);
 
 /* What parsing accepts, in words that can follow "must be". */

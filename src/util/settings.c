@@ -33,7 +33,7 @@ struct weft_settings weft_settings;
 
 const struct weft_setting weft_setting_table[] = {
 #include "util/settings.def"
-    {.name = NULL},
+    {.name = nullptr},
 };
 
 /* What mpiexec tells its ranks, and what the compiler wrappers read. */

@@ -5,7 +5,6 @@
 #include "util/sanitizer.h"
 
 #include <ck_stack.h>
-#include <stdbool.h>
 
 /* Loads that follow are ordered after the push. */
 static inline void weft_stack_push(ck_stack_t *stack, ck_stack_entry_t *entry)
@@ -21,7 +20,7 @@ static inline void weft_stack_push(ck_stack_t *stack, ck_stack_entry_t *entry)
 /* Sees every push that happened before the call. */
 static inline bool weft_stack_seems_empty(ck_stack_t *stack)
 {
-    return ck_pr_load_ptr(&stack->head) == NULL;
+    return ck_pr_load_ptr(&stack->head) == nullptr;
 }
 
 /* Ordered after an atomic read-modify-write that comes before it. */
@@ -35,7 +34,7 @@ static inline bool weft_stack_empty(ck_stack_t *stack)
 static inline ck_stack_entry_t *weft_stack_take(ck_stack_t *stack)
 {
     if (weft_stack_empty(stack))
-        return NULL;
+        return nullptr;
     ck_stack_entry_t *entries = ck_stack_batch_pop_upmc(stack);
     ck_pr_fence_acquire();
     weft_tsan_acquire(stack);
@@ -45,7 +44,7 @@ static inline ck_stack_entry_t *weft_stack_take(ck_stack_t *stack)
 /* Everything pushed so far, oldest first. */
 static inline ck_stack_entry_t *weft_stack_take_in_order(ck_stack_t *stack)
 {
-    ck_stack_entry_t *reversed = NULL;
+    ck_stack_entry_t *reversed = nullptr;
     for (ck_stack_entry_t *entry = weft_stack_take(stack), *next; entry; entry = next) {
         next = entry->next;
         entry->next = reversed;

@@ -19,7 +19,7 @@ static unsigned long hash_of(uint64_t key)
 static struct weft_table_entry *entry_of(struct cds_lfht_node *node)
 {
     if (!node)
-        return NULL;
+        return nullptr;
     weft_tsan_acquire(node);
     return weft_container_of(node, struct weft_table_entry, node);
 }
@@ -40,7 +40,7 @@ static unsigned long buckets_for(size_t capacity)
 struct cds_lfht *weft_table_create(size_t capacity)
 {
     struct cds_lfht *table =
-        cds_lfht_new_flavor(buckets_for(capacity), 1, 0, 0, &urcu_bp_flavor, NULL);
+        cds_lfht_new_flavor(buckets_for(capacity), 1, 0, 0, &urcu_bp_flavor, nullptr);
     if (!table)
         weft_fatal("out of memory: cannot make a table of %zu entries", capacity);
     return table;
@@ -49,7 +49,7 @@ struct cds_lfht *weft_table_create(size_t capacity)
 void weft_table_destroy(struct cds_lfht *table, void (*dispose)(struct weft_table_entry *))
 {
     struct cds_lfht_iter position;
-    struct weft_table_entry *removed = NULL;
+    struct weft_table_entry *removed = nullptr;
     weft_table_enter();
     cds_lfht_first(table, &position);
     while ((removed = entry_of(cds_lfht_iter_get_node(&position)))) {
@@ -58,7 +58,7 @@ void weft_table_destroy(struct cds_lfht *table, void (*dispose)(struct weft_tabl
         dispose(removed);
     }
     weft_table_leave();
-    cds_lfht_destroy(table, NULL);
+    cds_lfht_destroy(table, nullptr);
 }
 
 void weft_table_enter(void)

@@ -23,7 +23,7 @@ static hwloc_topology_t try_load(unsigned long flags, enum hwloc_type_filter_e d
         hwloc_topology_load(topology) == 0)
         return topology;
     hwloc_topology_destroy(topology);
-    return NULL;
+    return nullptr;
 }
 
 hwloc_topology_t weft_topology_try_load_all_cpus(void)
@@ -46,7 +46,7 @@ int weft_topology_distance(hwloc_obj_t object, hwloc_const_bitmap_t cpus)
     for (; object; object = object->parent) {
         if (object->cpuset && hwloc_bitmap_intersects(object->cpuset, cpus))
             break;
-        levels += object->cpuset != NULL;
+        levels += object->cpuset != nullptr;
     }
     return levels;
 }

@@ -10,17 +10,15 @@ static char letters[] = "abcdefgh";
 static char deleted[16];
 static int copy_result, delete_result;
 
-static int copy_to_next(MPI_Comm comm, int keyval, void *state, void *value, void *copy, int *keep)
+static int copy_to_next(MPI_Comm, int, void *state, void *value, void *copy, int *keep)
 {
-    (void)comm, (void)keyval;
     *(char **)copy = (char *)value + 1;
-    *keep = state != NULL;
+    *keep = state != nullptr;
     return copy_result;
 }
 
-static int note_deletion(MPI_Comm comm, int keyval, void *value, void *state)
+static int note_deletion(MPI_Comm, int, void *value, void *)
 {
-    (void)comm, (void)keyval, (void)state;
     if (!delete_result)
         strncat(deleted, value, 1);
     return delete_result;
@@ -59,8 +57,9 @@ static MPI_Comm dup_of(MPI_Comm comm)
 
 static void test_copies(void)
 {
-    int keyvals[] = {new_keyval(copy_to_next, letters), new_keyval(copy_to_next, NULL),
-                     new_keyval(MPI_COMM_DUP_FN, NULL), new_keyval(MPI_COMM_NULL_COPY_FN, NULL)};
+    int keyvals[] = {new_keyval(copy_to_next, letters), new_keyval(copy_to_next, nullptr),
+                     new_keyval(MPI_COMM_DUP_FN, nullptr),
+                     new_keyval(MPI_COMM_NULL_COPY_FN, nullptr)};
     MPI_Comm comm = dup_of(WORLD), split;
     for (int i = 0; i < 4; i++)
         MPI_Comm_set_attr(comm, keyvals[i], letters + 2 * i);
@@ -83,7 +82,7 @@ static void test_copies(void)
 
 static void test_replacement(void)
 {
-    int keyval = new_keyval(MPI_COMM_NULL_COPY_FN, NULL);
+    int keyval = new_keyval(MPI_COMM_NULL_COPY_FN, nullptr);
     MPI_Comm_set_attr(WORLD, keyval, letters);
     MPI_Comm_set_attr(WORLD, keyval, letters + 1);
     CHECK(were_deleted("a") && letter_of(WORLD, keyval) == 'b' &&
@@ -96,7 +95,7 @@ static void test_replacement(void)
 
 static void test_failing_callbacks(void)
 {
-    int shared = new_keyval(MPI_COMM_DUP_FN, NULL), keyval = new_keyval(copy_to_next, letters);
+    int shared = new_keyval(MPI_COMM_DUP_FN, nullptr), keyval = new_keyval(copy_to_next, letters);
     MPI_Comm comm = dup_of(WORLD), copy;
     MPI_Comm_set_attr(comm, shared, letters);
     MPI_Comm_set_attr(comm, keyval, letters + 1);
@@ -127,7 +126,7 @@ static int free_inner(MPI_Comm outer, int keyval, void *inner, void *other_keyva
 
 static void test_callbacks_that_call_mpi(void)
 {
-    int plain = new_keyval(MPI_COMM_NULL_COPY_FN, NULL), nesting;
+    int plain = new_keyval(MPI_COMM_NULL_COPY_FN, nullptr), nesting;
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_inner, &nesting, &plain);
     MPI_Comm outer = dup_of(WORLD), inner = dup_of(outer);
     MPI_Comm_set_attr(inner, plain, letters + 1);
@@ -146,7 +145,7 @@ static int free_own_keyval(MPI_Comm comm, int keyval, void *value, void *state)
 static void test_keyval_freed_by_each_attribute(void)
 {
     int keyval;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_own_keyval, &keyval, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, free_own_keyval, &keyval, nullptr);
     MPI_Comm_set_attr(WORLD, keyval, letters);
     MPI_Comm_set_attr(MPI_COMM_SELF, keyval, letters + 1);
     CHECK(MPI_Comm_delete_attr(WORLD, keyval) == MPI_SUCCESS);
@@ -167,17 +166,18 @@ static void test_predefined(void)
     CHECK(predefined(MPI_TAG_UB) == INT_MAX && predefined(MPI_IO) == MPI_ANY_SOURCE);
     CHECK(predefined(MPI_HOST) == MPI_PROC_NULL && predefined(MPI_UNIVERSE_SIZE) == size);
     CHECK(predefined(MPI_APPNUM) == 0 && predefined(MPI_LASTUSEDCODE) == MPI_ERR_LASTCODE);
-    REFUSED(MPI_Comm_set_attr(WORLD, MPI_TAG_UB, NULL), MPI_ERR_KEYVAL, "501");
+    REFUSED(MPI_Comm_set_attr(WORLD, MPI_TAG_UB, nullptr), MPI_ERR_KEYVAL, "501");
     REFUSED(MPI_Comm_delete_attr(WORLD, MPI_TAG_UB), MPI_ERR_KEYVAL, "501");
     REFUSED(MPI_Comm_free_keyval(&(int){MPI_TAG_UB}), MPI_ERR_KEYVAL, "501");
-    REFUSED(MPI_Comm_set_attr(WORLD, MPI_KEYVAL_INVALID, NULL), MPI_ERR_KEYVAL, "KEYVAL_INVALID");
+    REFUSED(MPI_Comm_set_attr(WORLD, MPI_KEYVAL_INVALID, nullptr), MPI_ERR_KEYVAL,
+            "KEYVAL_INVALID");
 }
 
 static void test_deprecated_names(void)
 {
     int keyval, found;
     char *value;
-    MPI_Keyval_create(MPI_DUP_FN, note_deletion, &keyval, NULL);
+    MPI_Keyval_create(MPI_DUP_FN, note_deletion, &keyval, nullptr);
     MPI_Attr_put(WORLD, keyval, letters);
     MPI_Attr_get(WORLD, keyval, (void *)&value, &found);
     CHECK(found && value == letters && letter_of(WORLD, keyval) == 'a');
@@ -202,7 +202,7 @@ static void test_datatypes(void)
     int keyval, found;
     char *value;
     MPI_Datatype copy;
-    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, note_type_deletion, &keyval, NULL);
+    MPI_Type_create_keyval(MPI_TYPE_DUP_FN, note_type_deletion, &keyval, nullptr);
     MPI_Type_set_attr(MPI_INT, keyval, letters);
     MPI_Type_dup(MPI_INT, &copy);
     MPI_Type_get_attr(copy, keyval, (void *)&value, &found);
@@ -211,7 +211,7 @@ static void test_datatypes(void)
     MPI_Type_set_attr(copy, keyval, letters + 1);
     MPI_Type_free(&copy);
     CHECK(were_deleted("ab"));
-    REFUSED(MPI_Comm_set_attr(WORLD, keyval, NULL), MPI_ERR_KEYVAL, "this kind of object");
+    REFUSED(MPI_Comm_set_attr(WORLD, keyval, nullptr), MPI_ERR_KEYVAL, "this kind of object");
     MPI_Type_free_keyval(&keyval);
 }
 
@@ -219,7 +219,7 @@ static void share_world(int id)
 {
     for (int round = 0; round < 2000; round++) {
         int keyval;
-        MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
+        MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &keyval, nullptr);
         CHECK(!letter_of(WORLD, keyval));
         MPI_Comm_set_attr(WORLD, keyval, letters + id);
         CHECK(letter_of(WORLD, keyval) == letters[id]);

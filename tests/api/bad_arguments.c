@@ -9,7 +9,7 @@ static void test_handles(void)
     MPI_Group group;
     MPI_Comm_group(WORLD, &group);
     REFUSED(MPI_Barrier(MPI_COMM_NULL), MPI_ERR_COMM, "comm is MPI_COMM_NULL");
-    REFUSED(MPI_Barrier(NULL), MPI_ERR_COMM, "comm 0 is not a handle");
+    REFUSED(MPI_Barrier(nullptr), MPI_ERR_COMM, "comm 0 is not a handle");
     REFUSED(MPI_Barrier((MPI_Comm)MPI_INT), MPI_ERR_COMM, "comm 0x209 is not a handle");
     REFUSED(MPI_Barrier((MPI_Comm)group), MPI_ERR_COMM, "is not a handle of that type");
     REFUSED(MPI_Comm_compare(WORLD, MPI_COMM_NULL, data), MPI_ERR_COMM, "comm2 is");
@@ -53,7 +53,7 @@ static void test_numbers(void)
     REFUSED(MPI_Irecv(data, 1, MPI_INT, -2, 0, WORLD, &request), MPI_ERR_RANK, "source -2");
     REFUSED(MPI_Irecv(data, 1, MPI_INT, 0, -1, WORLD, &request), MPI_ERR_TAG, "tag -1");
     REFUSED(MPI_Probe(3, 0, WORLD, MPI_STATUS_IGNORE), MPI_ERR_RANK, "source 3");
-    REFUSED(MPI_Sendrecv(data, 1, MPI_INT, 0, 0, data + 1, 1, MPI_INT, 0, -9, WORLD, NULL),
+    REFUSED(MPI_Sendrecv(data, 1, MPI_INT, 0, 0, data + 1, 1, MPI_INT, 0, -9, WORLD, nullptr),
             MPI_ERR_TAG, "recvtag -9");
     REFUSED(MPI_Bcast(data, 1, MPI_INT, MPI_PROC_NULL, WORLD), MPI_ERR_ROOT, "root -3");
     REFUSED(MPI_Allgatherv(data, 0, MPI_INT, data, (int[]){0, 0, -6}, data, MPI_INT, WORLD),
@@ -62,14 +62,14 @@ static void test_numbers(void)
 
 static void test_pointers(void)
 {
-    REFUSED(MPI_Comm_rank(WORLD, NULL), MPI_ERR_ARG, "rank is NULL");
-    REFUSED(MPI_Isend(data, 1, MPI_INT, 0, 0, WORLD, NULL), MPI_ERR_ARG, "request is NULL");
-    REFUSED(MPI_Waitall(2, NULL, MPI_STATUSES_IGNORE), MPI_ERR_ARG, "array_of_requests is NULL");
-    REFUSED(MPI_Send(NULL, 2, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER,
+    REFUSED(MPI_Comm_rank(WORLD, nullptr), MPI_ERR_ARG, "rank is NULL");
+    REFUSED(MPI_Isend(data, 1, MPI_INT, 0, 0, WORLD, nullptr), MPI_ERR_ARG, "request is NULL");
+    REFUSED(MPI_Waitall(2, nullptr, MPI_STATUSES_IGNORE), MPI_ERR_ARG, "array_of_requests is NULL");
+    REFUSED(MPI_Send(nullptr, 2, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER,
             "buf is NULL, with a count of 2");
     REFUSED(MPI_Send(MPI_IN_PLACE, 1, MPI_INT, 0, 0, WORLD), MPI_ERR_BUFFER, "MPI_IN_PLACE");
-    CHECK(MPI_Waitall(0, NULL, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
-    CHECK(MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD) == MPI_SUCCESS);
+    CHECK(MPI_Waitall(0, nullptr, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+    CHECK(MPI_Send(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD) == MPI_SUCCESS);
 }
 
 /* What MPI ignores on a rank is not checked there. No refused call has left a message behind. */
@@ -81,7 +81,8 @@ static void test_ignored_parameters(void)
               MPI_SUCCESS);
         CHECK(is_ramp(data, 3, 0));
     } else {
-        CHECK(MPI_Gather(&rank, 1, MPI_INT, NULL, -1, MPI_DATATYPE_NULL, 0, WORLD) == MPI_SUCCESS);
+        CHECK(MPI_Gather(&rank, 1, MPI_INT, nullptr, -1, MPI_DATATYPE_NULL, 0, WORLD) ==
+              MPI_SUCCESS);
     }
     int found;
     MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &found, MPI_STATUS_IGNORE);

@@ -81,7 +81,7 @@ static void test_create_group(void)
     MPI_Comm_split(WORLD, 0, -rank, &parent);
     MPI_Request wildcard;
     MPI_Status status;
-    MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, parent, &wildcard);
+    MPI_Irecv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, parent, &wildcard);
     for (int first = 0; first <= rank; first++) {
         MPI_Group group = group_of_progression(first, 1);
         MPI_Comm_create_group(parent, group, first % 2 ? INT_MAX : 0, &made);
@@ -181,7 +181,7 @@ static void test_refusals(void)
     REFUSED(MPI_Comm_free(&comm), MPI_ERR_COMM, "MPI_COMM_WORLD cannot be freed");
     comm = MPI_COMM_NULL;
     REFUSED(MPI_Comm_free(&comm), MPI_ERR_COMM, "comm is MPI_COMM_NULL");
-    REFUSED(MPI_Comm_dup(WORLD, NULL), MPI_ERR_ARG, "newcomm is NULL");
+    REFUSED(MPI_Comm_dup(WORLD, nullptr), MPI_ERR_ARG, "newcomm is NULL");
     REFUSED(MPI_Comm_split(WORLD, -5, 0, &comm), MPI_ERR_ARG, "color -5");
     REFUSED(MPI_Comm_split_type(WORLD, 77, 0, MPI_INFO_NULL, &comm), MPI_ERR_ARG, "split_type 77");
     REFUSED(MPI_Comm_create(WORLD, MPI_GROUP_NULL, &comm), MPI_ERR_GROUP, "MPI_GROUP_NULL");

@@ -10,18 +10,16 @@ static MPI_Comm parents[THREADS];
 static int keyval;
 static atomic_int copies, deletions;
 
-static int count_copy(MPI_Comm comm, int key, void *state, void *value, void *copy, int *keep)
+static int count_copy(MPI_Comm, int, void *, void *value, void *copy, int *keep)
 {
-    (void)comm, (void)key, (void)state;
     *(void **)copy = value;
     *keep = true;
     copies++;
     return MPI_SUCCESS;
 }
 
-static int count_deletion(MPI_Comm comm, int key, void *value, void *state)
+static int count_deletion(MPI_Comm, int, void *, void *)
 {
-    (void)comm, (void)key, (void)value, (void)state;
     deletions++;
     return MPI_SUCCESS;
 }
@@ -68,7 +66,7 @@ static void churn(int id)
 int main(void)
 {
     start(ANY_SIZE);
-    MPI_Comm_create_keyval(count_copy, count_deletion, &keyval, NULL);
+    MPI_Comm_create_keyval(count_copy, count_deletion, &keyval, nullptr);
     for (int id = 0; id < THREADS; id++) {
         MPI_Comm_dup(WORLD, &parents[id]);
         MPI_Comm_set_attr(parents[id], keyval, (void *)&parents[id]);

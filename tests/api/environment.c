@@ -58,7 +58,7 @@ static void test_surroundings(const char *command)
     CHECK(holds(MPI_INFO_ENV, "host", host) && holds(MPI_INFO_ENV, "wdir", folder));
 
     MPI_Info info;
-    MPI_Info_create_env(3, (char *[]){"solver", "-v", "mesh", NULL}, &info);
+    MPI_Info_create_env(3, (char *[]){"solver", "-v", "mesh", nullptr}, &info);
     CHECK(holds(info, "command", "solver") && holds(info, "argv", "-v mesh"));
     MPI_Info_free(&info);
 }
@@ -81,9 +81,8 @@ static void test_abi(void)
     REFUSED(MPI_Abi_get_fortran_booleans(3, &yes, &no, &is_set), MPI_ERR_ARG, "logical_size 3");
 }
 
-static void convert_handles(int id)
+static void convert_handles(int)
 {
-    (void)id;
     enum { COUNT = 200 };
     MPI_Info infos[COUNT];
     int numbers[COUNT];
@@ -115,9 +114,8 @@ static void test_handles_as_integers(void)
     REFUSED(MPI_Barrier(MPI_Comm_fromint(123456789)), MPI_ERR_COMM, "not a handle");
 }
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
-    (void)argc;
     start_returning(2);
     test_clock();
     test_memory();

@@ -2,7 +2,7 @@
 /* Which handler gets an error, how long a handler lasts, and the codes that a program adds. */
 #include "refusal.h"
 
-static _Thread_local struct {
+static thread_local struct {
     int calls;
     MPI_Comm comm;
     int code;
@@ -60,7 +60,7 @@ static void test_inheritance(void)
     MPI_Group_free(&group);
     MPI_Comm_free(&parent);
     for (int i = 0; i < 3; i++) {
-        REFUSED(MPI_Send(NULL, 0, MPI_INT, 9, 0, children[i]), MPI_ERR_RANK, "dest 9");
+        REFUSED(MPI_Send(nullptr, 0, MPI_INT, 9, 0, children[i]), MPI_ERR_RANK, "dest 9");
         CHECK(was_raised(children[i], MPI_ERR_RANK) && strstr(seen.message, "dest 9"));
         MPI_Comm_free(&children[i]);
     }
@@ -71,7 +71,7 @@ static void test_error_of_request(void)
     MPI_Comm comm;
     MPI_Comm_dup(WORLD, &comm);
     note_errors_of(comm);
-    int pair[2] = {0}, one;
+    int pair[2] = {}, one;
     MPI_Request request;
     MPI_Irecv(&one, 1, MPI_INT, 1 - rank, 0, comm, &request);
     MPI_Send(pair, 2, MPI_INT, 1 - rank, 0, comm);
@@ -93,7 +93,7 @@ static void test_errors_without_comm(void)
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     REFUSED(MPI_Comm_set_errhandler(MPI_COMM_SELF, handler), MPI_ERR_ERRHANDLER, "ERRHANDLER_NULL");
     REFUSED(MPI_Errhandler_free(&handler), MPI_ERR_ERRHANDLER, "MPI_ERRHANDLER_NULL");
-    REFUSED(MPI_Comm_create_errhandler(NULL, &handler), MPI_ERR_ARG, "is NULL");
+    REFUSED(MPI_Comm_create_errhandler(nullptr, &handler), MPI_ERR_ARG, "is NULL");
 }
 
 /* Each thread sees the cause of its own error, while the others replace the handler. */
@@ -106,7 +106,7 @@ static void fail_repeatedly(int id)
         MPI_Comm_create_errhandler(note_error, &handler);
         MPI_Comm_set_errhandler(WORLD, handler);
         MPI_Errhandler_free(&handler);
-        REFUSED(MPI_Send(NULL, 0, MPI_INT, 100 + id, 0, WORLD), MPI_ERR_RANK, cause);
+        REFUSED(MPI_Send(nullptr, 0, MPI_INT, 100 + id, 0, WORLD), MPI_ERR_RANK, cause);
         CHECK(was_raised(WORLD, MPI_ERR_RANK));
     }
 }
@@ -137,7 +137,7 @@ static void test_standard_classes(void)
         CHECK(class == code && strncmp(text, "MPI_", 4) == 0 && length == (int)strlen(text));
     }
     CHECK(is_code(MPI_ERR_TAG, MPI_ERR_TAG, "MPI_ERR_TAG: bad tag"));
-    REFUSED(MPI_Error_class(-9, &(int){0}), MPI_ERR_ARG, "-9 is not an error code");
+    REFUSED(MPI_Error_class(-9, &(int){}), MPI_ERR_ARG, "-9 is not an error code");
 }
 
 static void test_added_codes(void)
@@ -153,7 +153,7 @@ static void test_added_codes(void)
     CHECK(MPI_Comm_call_errhandler(WORLD, code) == MPI_SUCCESS && was_raised(WORLD, code));
     CHECK(is_code(code, class, "the mesh is torn"));
 
-    REFUSED(MPI_Add_error_code(code, &(int){0}), MPI_ERR_ARG, "is not an error class");
+    REFUSED(MPI_Add_error_code(code, &(int){}), MPI_ERR_ARG, "is not an error class");
     REFUSED(MPI_Add_error_string(MPI_ERR_TAG, "x"), MPI_ERR_ARG, "4 is not an added");
     REFUSED(MPI_Remove_error_class(class), MPI_ERR_ARG, "still has codes");
     REFUSED(MPI_Remove_error_code(class), MPI_ERR_ARG, "is not an added error code");

@@ -66,14 +66,14 @@ static void check_and_free(MPI_Group group, struct list expected)
 
 static int likeness(struct list a, struct list b)
 {
-    if (a.size != b.size || extend((struct list){0}, a, false, b).size > 0)
+    if (a.size != b.size || extend((struct list){}, a, false, b).size > 0)
         return MPI_UNEQUAL;
     return memcmp(a.ranks, b.ranks, a.size * sizeof(int)) ? MPI_SIMILAR : MPI_IDENT;
 }
 
 static void test_pair(struct list a, struct list b)
 {
-    const struct list none = {0};
+    const struct list none = {};
     MPI_Group first, second, made;
     MPI_Group_incl(world, a.size, a.ranks, &first);
     MPI_Group_incl(world, b.size, b.ranks, &second);
@@ -116,8 +116,8 @@ static void test_edges(void)
     int translated;
     MPI_Group_translate_ranks(world, 1, (int[]){MPI_PROC_NULL}, MPI_GROUP_EMPTY, &translated);
     CHECK(translated == MPI_PROC_NULL);
-    MPI_Group_incl(world, 0, NULL, &made);
-    check_and_free(made, (struct list){0});
+    MPI_Group_incl(world, 0, nullptr, &made);
+    check_and_free(made, (struct list){});
     MPI_Comm_group(MPI_COMM_SELF, &made);
     check_and_free(made, (struct list){1, {rank}});
 
@@ -125,7 +125,7 @@ static void test_edges(void)
     REFUSED(MPI_Group_incl(world, 1, (int[]){99}, &made), MPI_ERR_RANK, "rank 99 is not");
     REFUSED(MPI_Group_excl(world, 2, (int[]){0, 0}, &made), MPI_ERR_RANK, "rank 0 is named twice");
     REFUSED(MPI_Group_incl(world, -2, (int[]){0}, &made), MPI_ERR_ARG, "n -2");
-    REFUSED(MPI_Group_incl(world, 1, NULL, &made), MPI_ERR_ARG, "ranks is NULL");
+    REFUSED(MPI_Group_incl(world, 1, nullptr, &made), MPI_ERR_ARG, "ranks is NULL");
     REFUSED(MPI_Group_translate_ranks(world, 1, (int[]){-7}, world, &translated), MPI_ERR_RANK,
             "-7");
     REFUSED(MPI_Group_union(world, MPI_GROUP_NULL, &made), MPI_ERR_GROUP,

@@ -45,7 +45,7 @@ static void test_short_buffers(MPI_Info info)
     MPI_Info_set(info, "key", "abcdef");
     char value[] = "#######";
     int length = 0, found;
-    MPI_Info_get_string(info, "key", &length, NULL, &found);
+    MPI_Info_get_string(info, "key", &length, nullptr, &found);
     CHECK(found && length == 7);
     length = 3;
     MPI_Info_get_string(info, "key", &length, value, &found);
@@ -84,7 +84,7 @@ static void test_refusals(MPI_Info info)
     REFUSED(MPI_Info_get_nthkey(info, 0, text), MPI_ERR_ARG, "n 0 is not below");
     REFUSED(MPI_Info_get_nthkey(info, -1, text), MPI_ERR_ARG, "n -1");
     REFUSED(MPI_Info_get_string(info, "k", &length, text, &found), MPI_ERR_ARG, "buflen -1");
-    REFUSED(MPI_Info_set(info, NULL, "v"), MPI_ERR_ARG, "key is NULL");
+    REFUSED(MPI_Info_set(info, nullptr, "v"), MPI_ERR_ARG, "key is NULL");
     REFUSED(MPI_Info_set(MPI_INFO_NULL, "k", "v"), MPI_ERR_INFO, "info is MPI_INFO_NULL");
     REFUSED(MPI_Info_free(&(MPI_Info){MPI_INFO_ENV}), MPI_ERR_INFO, "MPI_INFO_ENV cannot be freed");
 }

@@ -28,7 +28,7 @@ static void use_what_is_always_there(void)
     CHECK(strstr(text, "MPI_ERR_TAG"));
 
     MPI_Info info;
-    MPI_Info_create_env(0, NULL, &info);
+    MPI_Info_create_env(0, nullptr, &info);
     static int first_count;
     int count;
     MPI_Info_get_nkeys(info, &count);
@@ -40,9 +40,8 @@ static void use_what_is_always_there(void)
     MPI_Info_free(&info);
 }
 
-static void ask_from_another_thread(int id)
+static void ask_from_another_thread(int)
 {
-    (void)id;
     int is_main, level;
     MPI_Is_thread_main(&is_main);
     MPI_Query_thread(&level);
@@ -52,9 +51,8 @@ static void ask_from_another_thread(int id)
 static char cleanups[8];
 
 /* All of MPI still works here. */
-static int clean_up(MPI_Comm comm, int keyval, void *letter, void *state)
+static int clean_up(MPI_Comm, int, void *letter, void *)
 {
-    (void)comm, (void)keyval, (void)state;
     check_phase(true, false);
     int sum;
     MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, WORLD);
@@ -66,7 +64,7 @@ static int clean_up(MPI_Comm comm, int keyval, void *letter, void *state)
 static void clean_up_at_the_end(MPI_Comm comm, char *letter)
 {
     int keyval;
-    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, clean_up, &keyval, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, clean_up, &keyval, nullptr);
     MPI_Comm_set_attr(comm, keyval, letter);
     MPI_Comm_free_keyval(&keyval);
 }
@@ -91,8 +89,8 @@ int main(int argc, char **argv)
     CHECK(parent == MPI_COMM_NULL);
 
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    REFUSED(MPI_Init(NULL, NULL), MPI_ERR_OTHER, "already been initialized");
-    REFUSED(MPI_Init_thread(NULL, NULL, 3, &level), MPI_ERR_ARG, "required 3");
+    REFUSED(MPI_Init(nullptr, nullptr), MPI_ERR_OTHER, "already been initialized");
+    REFUSED(MPI_Init_thread(nullptr, nullptr, 3, &level), MPI_ERR_ARG, "required 3");
 
     clean_up_at_the_end(MPI_COMM_SELF, "b");
     clean_up_at_the_end(WORLD, "c");

@@ -26,9 +26,9 @@ int main(void)
     MPI_Comm comm;
     MPI_Comm_dup(WORLD, &comm);
     MPI_Request request;
-    MPI_Ssend_init(NULL, 0, MPI_INT, 1 - rank, 0, comm, &request);
+    MPI_Ssend_init(nullptr, 0, MPI_INT, 1 - rank, 0, comm, &request);
     MPI_Start(&request);
-    MPI_Recv(NULL, 0, MPI_INT, 1 - rank, 0, comm, MPI_STATUS_IGNORE);
+    MPI_Recv(nullptr, 0, MPI_INT, 1 - rank, 0, comm, MPI_STATUS_IGNORE);
     MPI_Waitall(1, &request, MPI_STATUSES_IGNORE);
     MPI_Request_free(&request);
     CHECK(MPI_Pcontrol(2, "ignored") == MPI_SUCCESS && calls == 0);

@@ -67,7 +67,8 @@ static void bind_process(int first, int second)
     CHECK(threads);
     for (struct dirent *entry; (entry = readdir(threads));)
         if (entry->d_name[0] != '.')
-            CHECK(sched_setaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof set, &set) == 0);
+            CHECK(sched_setaffinity((pid_t)strtol(entry->d_name, nullptr, 10), sizeof set, &set) ==
+                  0);
     closedir(threads);
 }
 

@@ -77,10 +77,10 @@ def test_the_header_in_each_language():
         int main(void) { return MPI_Send(MPI_BOTTOM, 0, types[0], 0, 0, MPI_COMM_WORLD); }
     """.rstrip(" ")
     strictly = ["-fsyntax-only", "-pedantic", "-Wall", "-Wextra", "-Werror"]
-    for standard in "c89", "c99", "c2x":
+    for standard in "c89", "c99", "c23":
         flags = [f"-std={standard}", "-Wstrict-prototypes"]
         run(MPICC, *strictly, *flags, "-xc", "-", stdin=source).succeeds()
-    for standard in "c++98", "c++20":
+    for standard in "c++98", "c++23":
         flags = [f"-std={standard}", "-Wold-style-cast"]
         run(MPICXX, *strictly, *flags, "-xc++", "-", stdin=source).succeeds()
 

@@ -35,7 +35,7 @@ static void whole_in_link(bool synchronous, bool damaged)
     if (sends)
         start_send(&payload, synchronous);
     meet();
-    CHECK(!(receives && damaged) || flip_marks(NULL) == 1);
+    CHECK(!(receives && damaged) || flip_marks(nullptr) == 1);
     end_trial(&payload, damaged);
 }
 
@@ -58,7 +58,7 @@ static void fragment_in_link(bool damaged)
     struct payload payload = new_payload(LARGE, receives);
     begin_trial(100);
     match_offer(&payload);
-    while (receives && damaged && flip_marks(NULL) == 0)
+    while (receives && damaged && flip_marks(nullptr) == 0)
         sched_yield();
     end_trial(&payload, damaged);
 }

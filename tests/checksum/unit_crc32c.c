@@ -14,14 +14,14 @@ typedef uint32_t method(uint32_t crc, const void *data, size_t bytes);
 /* The check value of CRC-32/ISCSI, and the examples of RFC 3720, B.4. */
 static void check_published(method *crc)
 {
-    unsigned char bytes[32] = {0};
+    unsigned char bytes[32] = {};
     CHECK(crc(0, "123456789", 9) == 0xe3069283);
     CHECK(crc(0, bytes, sizeof bytes) == 0x8a9136aa);
     CHECK(crc(0, memset(bytes, 0xff, sizeof bytes), sizeof bytes) == 0x62a8ab43);
     for (size_t index = 0; index < sizeof bytes; index++)
         bytes[index] = (unsigned char)index;
     CHECK(crc(0, bytes, sizeof bytes) == 0x46dd794e);
-    CHECK(crc(0, NULL, 0) == 0);
+    CHECK(crc(0, nullptr, 0) == 0);
 }
 
 static uint32_t extend_bitwise(uint32_t crc, unsigned char byte)

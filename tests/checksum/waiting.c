@@ -93,13 +93,13 @@ static void copied(bool replacing, bool damaged)
             MPI_Isendrecv_replace(ARGUMENTS(out), receiver, TAG, receiver, TAG + 1, WORLD, &send);
         else
             MPI_Bsend(ARGUMENTS(out), receiver, TAG, WORLD);
-        CHECK(!damaged || flip_marks(NULL) > 0);
+        CHECK(!damaged || flip_marks(nullptr) > 0);
     }
     MPI_Barrier(WORLD);
     if (receives)
         receive_and_judge(&in, damaged);
     if (receives && replacing)
-        MPI_Send(NULL, 0, MPI_BYTE, sender, TAG + 1, WORLD);
+        MPI_Send(nullptr, 0, MPI_BYTE, sender, TAG + 1, WORLD);
     must_succeed(&send);
     MPI_Buffer_flush();
     free_payload(&out);

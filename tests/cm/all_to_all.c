@@ -2,7 +2,7 @@
 /* Every rank sends to every rank, itself included, with far too few queue pairs. */
 #include "network.h"
 
-static const struct conditions fair = {0};
+static const struct conditions fair = {};
 
 static const struct conditions faulty = {
     .loss = 20,

@@ -33,14 +33,14 @@ static void check_dropped_with(size_t at, unsigned value)
 
 int main(void)
 {
-    uint8_t bytes[2 * WEFT_CM_DATAGRAM_BYTES] = {0};
+    uint8_t bytes[2 * WEFT_CM_DATAGRAM_BYTES] = {};
     weft_cm_encode(&(struct weft_cm_options){.job = UINT64_C(0x0123456789abcdef), .rank = 1},
                    (struct weft_cm_key){.peer = 0, .port = 2},
                    &(struct weft_cm_message){WEFT_CM_SAY_OFFERED, 9, 0, {258, ~258U}}, bytes);
     CHECK(!memcmp(bytes, offer, sizeof offer));
 
-    begin(2, 2, (struct conditions){0}, 0);
-    check_dropped(NULL, 0);
+    begin(2, 2, (struct conditions){}, 0);
+    check_dropped(nullptr, 0);
     for (size_t length = 0; length <= sizeof bytes; length++)
         if (length != sizeof offer)
             check_dropped(bytes, length);

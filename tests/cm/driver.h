@@ -3,9 +3,8 @@
 
 #include "nodes.h"
 
-static inline bool on_send(void *context, int peer, const void *datagram, size_t bytes)
+static inline bool on_send(void *, int peer, const void *datagram, size_t bytes)
 {
-    (void)context;
     const struct conditions *wire = &net.conditions;
     struct event event = {.what = ARRIVAL, .node = &net.nodes[peer], .bytes = bytes};
     if (net.now < event.node->starts_at)
@@ -20,9 +19,8 @@ static inline bool on_send(void *context, int peer, const void *datagram, size_t
     return true;
 }
 
-static inline int64_t on_patience(void *context, int peer)
+static inline int64_t on_patience(void *, int peer)
 {
-    (void)context;
     CHECK(net.now >= net.nodes[peer].starts_at);
     return net.conditions.patience;
 }
@@ -43,7 +41,7 @@ static inline void *on_create(void *context, struct weft_cm_key key,
     CHECK(link->stage == NONE && node->held < node->cap);
     if (node->held >= node->device_limit ||
         goes_wrong(&node->create_failures, net.conditions.create_failure))
-        return NULL;
+        return nullptr;
     node->held++;
     link->stage = CREATED;
     link->number = ++net.last_number;

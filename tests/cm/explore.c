@@ -32,7 +32,7 @@ static struct visit {
     uint32_t next;    /* in `agenda` */
     bool covered;     /* by one with a fuller wire */
     struct move move;
-} * visits;
+} *visits;
 static uint32_t visit_count, pair_count;
 
 enum { START = 1 /* visit 0 is none */, SLOTS = 1 << 22 };
@@ -70,7 +70,7 @@ static void print_path(uint32_t index)
         print_move(visits[index].move);
 }
 
-_Noreturn static void violated(const char *rule)
+[[noreturn]] static void violated(const char *rule)
 {
     fprintf(stderr, "VIOLATED: %s, after\n", rule);
     print_path(current);
@@ -253,10 +253,10 @@ static void explore(int first, int second)
     incarnations[0] = first;
     incarnations[1] = second;
     slots = weft_allocate_zeroed(SLOTS, sizeof *slots);
-    visits = weft_make_room(NULL, 0, sizeof *visits);
+    visits = weft_make_room(nullptr, 0, sizeof *visits);
     visit_count = current = START;
     pair_count = 0;
-    reach(&(struct world){0}, &(struct move){0});
+    reach(&(struct world){}, &(struct move){});
     while (take_next())
         if (!visits[current].covered)
             expand(visits[current].world);

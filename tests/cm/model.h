@@ -25,7 +25,7 @@ struct pair {
 
 static int ends; /* in use */
 
-_Noreturn static void violated(const char *rule);
+[[noreturn]] static void violated(const char *rule);
 
 static void require(bool kept, const char *rule)
 {

@@ -93,9 +93,8 @@ static inline void run_for(int64_t duration)
     net.now = end;
 }
 
-static inline void check_link_at_rest(const void *tree_node, VISIT visit, int depth)
+static inline void check_link_at_rest(const void *tree_node, VISIT visit, int)
 {
-    (void)depth;
     const struct link *link = *(void *const *)tree_node;
     if (visit != postorder && visit != leaf)
         return;
@@ -169,7 +168,7 @@ static inline void stop_manager(struct node *node)
     node->dead = true;
     if (node->cm)
         weft_cm_destroy(node->cm);
-    node->cm = NULL;
+    node->cm = nullptr;
     CHECK(node->held == 0);
 }
 

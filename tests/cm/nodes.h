@@ -8,9 +8,9 @@
 #include <search.h>
 #include <string.h>
 
-#define MICROSECOND INT64_C(1000)
-#define MILLISECOND INT64_C(1000000)
-#define SECOND INT64_C(1000000000)
+constexpr int64_t MICROSECOND = 1000;
+constexpr int64_t MILLISECOND = 1'000'000;
+constexpr int64_t SECOND = 1'000'000'000;
 
 enum { RECEIVE_QUEUE = 256, LATENCY = 5 * MICROSECOND, SERVICE = 2 * MICROSECOND };
 
@@ -73,7 +73,7 @@ static struct network {
     struct appointment {
         int64_t time;
         struct event *event;
-    } * agenda;
+    } *agenda;
     size_t pending, capacity;
 } net;
 
@@ -91,7 +91,7 @@ static inline void schedule(int64_t time, struct event event)
 {
     if (net.pending == net.capacity) {
         net.capacity = 2 * net.capacity + 64;
-        net.agenda = realloc(net.agenda, net.capacity * sizeof *net.agenda);
+        net.agenda = reallocarray(net.agenda, net.capacity, sizeof *net.agenda);
     }
     struct event *copy = malloc(sizeof *copy);
     CHECK(net.agenda && copy);

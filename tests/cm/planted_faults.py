@@ -11,7 +11,7 @@ if BUILD != ROOT / "build":
     sys.exit(SKIP)
 
 SOURCES = ROOT / "src/cm_udcm"
-CC = ["cc", "-std=c11", "-D_GNU_SOURCE", f"-I{ROOT}/src", f"-I{BUILD}/include"]
+CC = ["cc", "-std=c23", "-D_GNU_SOURCE", f"-I{ROOT}/src", f"-I{BUILD}/include"]
 
 
 @functools.cache

@@ -28,9 +28,9 @@ static void alltoallw(const void *sendbuf, const struct plan *out, const struct 
 {
     struct typed_blocks sent = typed_blocks_create(out), received = typed_blocks_create(in);
     bool in_place = sendbuf == MPI_IN_PLACE;
-    MPI_Alltoallw(sendbuf, in_place ? NULL : sent.counts, in_place ? NULL : sent.offsets,
-                  in_place ? NULL : sent.types, in->array.base, received.counts, received.offsets,
-                  received.types, WORLD);
+    MPI_Alltoallw(sendbuf, in_place ? nullptr : sent.counts, in_place ? nullptr : sent.offsets,
+                  in_place ? nullptr : sent.types, in->array.base, received.counts,
+                  received.offsets, received.types, WORLD);
     for (int i = 0; i < size; i++) {
         MPI_Type_free(&sent.types[i]);
         MPI_Type_free(&received.types[i]);
@@ -51,8 +51,9 @@ static void check_alltoall(enum call call, int length, int form, bool in_place)
         MPI_Alltoall(sendbuf, out.counts[0], sendtype, in.array.base, in.counts[0], in.array.type,
                      WORLD);
     else if (call == V_FORM)
-        MPI_Alltoallv(sendbuf, in_place ? NULL : out.counts, in_place ? NULL : out.displacements,
-                      sendtype, in.array.base, in.counts, in.displacements, in.array.type, WORLD);
+        MPI_Alltoallv(sendbuf, in_place ? nullptr : out.counts,
+                      in_place ? nullptr : out.displacements, sendtype, in.array.base, in.counts,
+                      in.displacements, in.array.type, WORLD);
     else
         alltoallw(sendbuf, &out, &in);
 

@@ -16,7 +16,7 @@ static void check_usable(void)
 
 static void check_arguments(void)
 {
-    int in[MOST_RANKS] = {0}, out[MOST_RANKS], ones[MOST_RANKS], places[MOST_RANKS],
+    int in[MOST_RANKS] = {}, out[MOST_RANKS], ones[MOST_RANKS], places[MOST_RANKS],
         bad[MOST_RANKS] = {0, -3};
     MPI_Datatype types[MOST_RANKS];
     for (int i = 0; i < size; i++) {
@@ -30,7 +30,7 @@ static void check_arguments(void)
     FAILS(MPI_ERR_COUNT, MPI_Bcast(in, -1, MPI_INT, 0, WORLD));
     FAILS(MPI_ERR_COUNT, MPI_Allgatherv(in, 1, MPI_INT, out, bad, places, MPI_INT, WORLD));
     FAILS(MPI_ERR_COUNT, MPI_Reduce_scatter(in, out, bad, MPI_INT, MPI_SUM, WORLD));
-    FAILS(MPI_ERR_ARG, MPI_Allgatherv(in, 1, MPI_INT, out, ones, NULL, MPI_INT, WORLD));
+    FAILS(MPI_ERR_ARG, MPI_Allgatherv(in, 1, MPI_INT, out, ones, nullptr, MPI_INT, WORLD));
     FAILS(MPI_ERR_TYPE, MPI_Alltoallw(in, ones, places, types, out, ones, places, types, WORLD));
     FAILS(MPI_ERR_OP, MPI_Allreduce(in, out, 1, MPI_INT, MPI_OP_NULL, WORLD));
     FAILS(MPI_ERR_OP, MPI_Scan(in, out, 1, MPI_FLOAT, MPI_BAND, WORLD));
@@ -38,24 +38,24 @@ static void check_arguments(void)
 
     FAILS(MPI_ERR_BUFFER, MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, MPI_IN_PLACE, 1, MPI_INT, MPI_SUM, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, nullptr, 1, MPI_INT, MPI_SUM, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, WORLD));
     FAILS(MPI_ERR_BUFFER, MPI_Alltoall(in, 1, MPI_INT, in, 1, MPI_INT, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Allgatherv(in, 1, MPI_INT, NULL, ones, places, MPI_INT, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Allgatherv(in, 1, MPI_INT, nullptr, ones, places, MPI_INT, WORLD));
     FAILS(MPI_ERR_BUFFER,
           MPI_Alltoallv(in, ones, places, MPI_INT, MPI_IN_PLACE, ones, places, MPI_INT, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Reduce_scatter(NULL, out, ones, MPI_INT, MPI_SUM, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Reduce_scatter(in, NULL, ones, MPI_INT, MPI_SUM, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Reduce_scatter(nullptr, out, ones, MPI_INT, MPI_SUM, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Reduce_scatter(in, nullptr, ones, MPI_INT, MPI_SUM, WORLD));
     FAILS(MPI_ERR_BUFFER,
           MPI_Reduce(MPI_IN_PLACE, out, 1, MPI_INT, MPI_SUM, (rank + 1) % size, WORLD));
-    FAILS(MPI_ERR_BUFFER, MPI_Reduce(in, NULL, 1, MPI_INT, MPI_SUM, rank, WORLD));
+    FAILS(MPI_ERR_BUFFER, MPI_Reduce(in, nullptr, 1, MPI_INT, MPI_SUM, rank, WORLD));
 }
 
 static void check_overflow(void)
 {
-    char in[1] = {0}, out[1];
+    char in[1] = {}, out[1];
     MPI_Count half = INT64_MAX / 2 + 1, counts[MOST_RANKS];
-    MPI_Aint places[MOST_RANKS] = {0};
+    MPI_Aint places[MOST_RANKS] = {};
     for (int i = 0; i < size; i++)
         counts[i] = half;
     FAILS(MPI_ERR_COUNT, MPI_Bcast_c(in, half, MPI_INT, 0, WORLD));

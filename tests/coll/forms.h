@@ -4,8 +4,8 @@
 
 #include "support/check.h"
 
-static _Thread_local MPI_Request form_request;
-static _Thread_local unsigned form_calls;
+static thread_local MPI_Request form_request;
+static thread_local unsigned form_calls;
 
 static inline int finish_nonblocking(int code)
 {

@@ -17,12 +17,12 @@ struct side {
     const int *counts, *displacements;
 };
 
-static const struct side ignored = {NULL, -1, MPI_DATATYPE_NULL, NULL, NULL};
-static const struct side in_place = {MPI_IN_PLACE, -1, MPI_DATATYPE_NULL, NULL, NULL};
+static const struct side ignored = {nullptr, -1, MPI_DATATYPE_NULL, nullptr, nullptr};
+static const struct side in_place = {MPI_IN_PLACE, -1, MPI_DATATYPE_NULL, nullptr, nullptr};
 
 static struct side side_of_array(const struct array *array)
 {
-    return (struct side){array->base, items(array, array->length), array->type, NULL, NULL};
+    return (struct side){array->base, items(array, array->length), array->type, nullptr, nullptr};
 }
 
 static struct side side_of_plan(const struct plan *plan)

@@ -28,7 +28,7 @@ static void check_long_vectors(uint8_t *buffer)
 int main(void)
 {
     start(2);
-    uint8_t *buffer = mmap(NULL, (size_t)length, PROT_READ | PROT_WRITE,
+    uint8_t *buffer = mmap(nullptr, (size_t)length, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(buffer != MAP_FAILED);
     check_far_blocks(buffer);

@@ -56,8 +56,8 @@ static void check_rooted(int root_side, int length)
 {
     bool is_root = side == root_side && local_rank == local_size - 1, is_leaf = side != root_side;
     int root = is_root ? MPI_ROOT : is_leaf ? remote_size - 1 : MPI_PROC_NULL;
-    int *own = is_leaf ? ints(length) : NULL,
-        *all = is_root ? ints((size_t)length * remote_size) : NULL;
+    int *own = is_leaf ? ints(length) : nullptr,
+        *all = is_root ? ints((size_t)length * remote_size) : nullptr;
     int counts[MOST_RANKS], places[MOST_RANKS];
     for (int i = 0; i < remote_size; i++) {
         counts[i] = length;
@@ -90,7 +90,7 @@ static void check_exchanges(int length)
 {
     size_t total = (size_t)length * remote_size;
     int *out = ramp(ints(total), total, rank), *in = ints(total);
-    int counts[MOST_RANKS], places[MOST_RANKS] = {0}, offsets[MOST_RANKS];
+    int counts[MOST_RANKS], places[MOST_RANKS] = {}, offsets[MOST_RANKS];
     MPI_Datatype types[MOST_RANKS];
     for (int i = 0; i < remote_size; i++) {
         counts[i] = length;
@@ -122,7 +122,7 @@ static void check_exchanges(int length)
 
 static void check_reduce_scatter(int length)
 {
-    int share = length * remote_size, counts[MOST_RANKS] = {0};
+    int share = length * remote_size, counts[MOST_RANKS] = {};
     size_t total = (size_t)share * local_size;
     int *out = ramp(ints(total), total, rank), *in = ints(total);
     MPI_Reduce_scatter_block(out, in, share, MPI_INT, MPI_SUM, inter);

@@ -107,7 +107,7 @@ static inline int varied(int length, int a, int b)
 /* Irregular blocks lie in falling order, with gaps between them. */
 static inline struct plan plan_create(int length, bool irregular, int other_rank, int form)
 {
-    struct plan plan = {0};
+    struct plan plan = {};
     int total = 0;
     CHECK(size <= MOST_RANKS);
     for (int step = 0; step < size; step++) {

@@ -35,9 +35,8 @@ static void check_many_at_once(int calls, int length)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): MPI_User_function
-static void add_spaced(void *in, void *inout, int *count, MPI_Datatype *type)
+static void add_spaced(void *in, void *inout, int *count, MPI_Datatype *)
 {
-    (void)type;
     for (size_t i = 0; i < (size_t)*count; i++)
         ((int *)inout)[2 * i] += ((int *)in)[2 * i];
 }
@@ -49,7 +48,7 @@ static void check_restarts_after_frees(int length)
     MPI_Datatype spaced;
     MPI_Op add;
     MPI_Request requests[2];
-    int *in = ints(2 * (size_t)length), *out = ints(2 * (size_t)length), *all = ints(size), own;
+    int *in = ints(2 * (size_t)length), *out = ints(2 * (size_t)length), *all = ints(size), own = 0;
     MPI_Comm_dup(WORLD, &comm);
     MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
     MPI_Type_commit(&spaced);
@@ -118,7 +117,7 @@ static void check_idup(void)
     MPI_Request requests[COPIES];
     int keyval, found, *value, numbers[COPIES];
     MPI_Comm_dup(WORLD, &parent);
-    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &keyval, NULL);
+    MPI_Comm_create_keyval(MPI_COMM_DUP_FN, MPI_COMM_NULL_DELETE_FN, &keyval, nullptr);
     for (int i = 0; i < COPIES; i++) {
         MPI_Comm_set_attr(parent, keyval, &numbers[i]);
         MPI_Comm_idup(parent, &copies[i], &requests[i]);
@@ -144,7 +143,7 @@ static void check_refusals(void)
     MPI_Request request;
     MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
-    EXPECT_ERROR(MPI_Ibarrier(WORLD, NULL), MPI_ERR_ARG, "request is NULL");
+    EXPECT_ERROR(MPI_Ibarrier(WORLD, nullptr), MPI_ERR_ARG, "request is NULL");
     MPI_Ibarrier(WORLD, &request);
     EXPECT_ERROR(MPI_Cancel(&request), MPI_ERR_REQUEST, "cannot be cancelled");
     EXPECT_ERROR(MPI_Request_free(&request), MPI_ERR_REQUEST, "while it is active");

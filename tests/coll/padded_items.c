@@ -31,13 +31,12 @@ static void check_maxloc(int length)
         CHECK(out[i].value == i && out[i].rank == i % size);
 }
 
-static void add_records(void *in, void *inout, int *count, MPI_Datatype *type)
+static void add_records(void *in, void *inout, int *count, MPI_Datatype *)
 {
     const struct record *left = in;
     struct record *right = inout;
-    (void)type;
-    CHECK((uintptr_t)in % _Alignof(struct record) == 0);
-    CHECK((uintptr_t)inout % _Alignof(struct record) == 0);
+    CHECK((uintptr_t)in % alignof(struct record) == 0);
+    CHECK((uintptr_t)inout % alignof(struct record) == 0);
     for (int i = 0; i < *count; i++) {
         right[i].count = (short)(left[i].count + right[i].count);
         right[i].total += left[i].total;

@@ -66,7 +66,7 @@ static struct share share_of(struct trial trial, const int *counts)
 static void run(struct trial trial, const void *in, const struct array *out, const int *counts)
 {
     if (trial.call == REDUCE)
-        MPI_Reduce(in, rank == trial.root ? out->base : NULL, trial.length, out->type, trial.op,
+        MPI_Reduce(in, rank == trial.root ? out->base : nullptr, trial.length, out->type, trial.op,
                    trial.root, WORLD);
     else if (trial.call == ALLREDUCE)
         MPI_Allreduce(in, out->base, trial.length, out->type, trial.op, WORLD);
@@ -82,7 +82,7 @@ static void run(struct trial trial, const void *in, const struct array *out, con
 
 static void check_reduction(struct trial trial)
 {
-    int counts[MOST_RANKS] = {0}, block = (trial.length + size - 1) / size;
+    int counts[MOST_RANKS] = {}, block = (trial.length + size - 1) / size;
     if (trial.call == SCATTER || trial.call == SCATTER_BLOCK) {
         trial.length = 0;
         for (int i = 0; i < size; i++) {

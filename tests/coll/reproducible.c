@@ -18,7 +18,7 @@ static double operand(int from, int index)
 
 static double tree_sum(int index)
 {
-    double values[MOST_RANKS] = {0};
+    double values[MOST_RANKS] = {};
     int leaves = 1;
     while (2 * leaves <= size)
         leaves *= 2;

@@ -98,7 +98,7 @@ static void check_grid(void)
     MPI_Comm_free(&row);
     MPI_Comm_free(&grid);
 
-    MPI_Cart_create(WORLD, 0, NULL, NULL, false, &grid);
+    MPI_Cart_create(WORLD, 0, nullptr, nullptr, false, &grid);
     CHECK((grid != MPI_COMM_NULL) == (rank == 0));
     if (rank == 0)
         MPI_Comm_free(&grid);
@@ -179,7 +179,7 @@ int main(void)
     check_ring(true);
     check_ring(false);
     check_star();
-    EXPECT_ERROR(MPI_Neighbor_allgather(&rank, 1, MPI_INT, NULL, 1, MPI_INT, WORLD),
+    EXPECT_ERROR(MPI_Neighbor_allgather(&rank, 1, MPI_INT, nullptr, 1, MPI_INT, WORLD),
                  MPI_ERR_TOPOLOGY, "no topology");
     return finish();
 }

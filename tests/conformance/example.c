@@ -8,7 +8,7 @@ extern const struct weft_fabric unix_socket_fabric;
 
 static bool start_transports(const struct weft_network_host *host)
 {
-    struct weft_opening opening = {0};
+    struct weft_opening opening = {};
     weft_network_start(host);
     REQUIRE(weft_network_try(with_fault(&unix_socket_fabric, getenv("TEST_FAULT")), 0, &opening),
             opening.why);
@@ -16,9 +16,8 @@ static bool start_transports(const struct weft_network_host *host)
     return true;
 }
 
-static const struct weft_transport *transport_to(int process)
+static const struct weft_transport *transport_to(int)
 {
-    (void)process;
     return &weft_network_transport;
 }
 

@@ -30,17 +30,17 @@ static const struct weft_fabric *sound_fabric;
 static struct {
     struct weft_route *route;
     size_t bytes;
-    _Alignas(struct weft_packet) char packet[WEFT_PACKET_BYTES];
+    alignas(struct weft_packet) char packet[WEFT_PACKET_BYTES];
 } kept;
 
 static void send_kept(struct weft_route *route)
 {
-    void *room = kept.route == route ? sound_fabric->reserve(route) : NULL;
+    void *room = kept.route == route ? sound_fabric->reserve(route) : nullptr;
     if (!room)
         return;
     memcpy(room, kept.packet, kept.bytes);
-    sound_fabric->send(route, kept.bytes, false, NULL);
-    kept.route = NULL;
+    sound_fabric->send(route, kept.bytes, false, nullptr);
+    kept.route = nullptr;
 }
 
 static void send_with_fault(struct weft_route *route, size_t bytes, bool urgent,

@@ -90,7 +90,7 @@ static struct weft_fetch prepare(struct end *destination, int copy, const int *w
     struct spacing spacing = spacings[copy / SOURCE_SPACINGS];
     destination->report.take = check_destination;
     destination->expected = lay_out(spacing, content_of(words, previous, copy), bytes);
-    open_end(destination, spacing, NULL, bytes);
+    open_end(destination, spacing, nullptr, bytes);
     return (struct weft_fetch){.process = previous,
                                .place = board->notes[previous][copy],
                                .destination = &destination->buffer,
@@ -114,7 +114,7 @@ static enum weft_fetch_result call_fetch(struct weft_fetch *fetch, struct end *d
 /* `lazy` and `attended` are for the first call. */
 static void fetch_all_shapes(const int *words, size_t bytes, bool lazy, bool attended)
 {
-    struct end sources[COPIES] = {0}, destinations[COPIES] = {0};
+    struct end sources[COPIES] = {}, destinations[COPIES] = {};
     struct weft_fetch fetches[COPIES];
     enum weft_fetch_result results[COPIES];
     for (int copy = 0; copy < COPIES; copy++)

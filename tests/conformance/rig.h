@@ -15,7 +15,7 @@
 
 enum { MOST_RANKS = 8, NOTE_WORDS = 16, FILLING_SPAN = 1 << 10, NAP_MICROSECONDS = 50 };
 
-#define ALL_LANES ((UINT64_C(1) << WEFT_LANES) - 1)
+constexpr uint64_t ALL_LANES = (UINT64_C(1) << WEFT_LANES) - 1;
 
 /* Each program of the suite defines these two, like weft_transports_select() and _to(). */
 static bool start_transports(const struct weft_network_host *host);
@@ -30,7 +30,7 @@ static int next, previous;
 static struct board {
     _Atomic int arrivals;
     _Atomic uint64_t notes[MOST_RANKS][NOTE_WORDS]; /* by the rank that writes them */
-} * board;
+} *board;
 
 static const char *part = "start";
 
@@ -39,7 +39,7 @@ static double patience_s;
 
 #define for_each_peer(peer) for (int peer = next; peer != rank; peer = (peer + 1) % size)
 
-_Noreturn static void wrong(const char *what)
+[[noreturn]] static void wrong(const char *what)
 {
     fprintf(stderr, "WRONG on rank %d, in %s: %s\n", rank, part, what);
     _Exit(EXIT_FAILURE);
@@ -265,7 +265,7 @@ static void greet_all(int lane)
 static void start_rig(void)
 {
     const char *patience = getenv("TEST_PATIENCE_S");
-    patience_s = patience ? strtod(patience, NULL) : native ? 40 : 200;
+    patience_s = patience ? strtod(patience, nullptr) : native ? 40 : 200;
     weft_settings_load();
     weft_job_join();
     rank = weft_job.rank;
@@ -277,7 +277,7 @@ static void start_rig(void)
     doorway = weft_shm_start();
     weft_directory_open();
     board = weft_arena_at(weft_directory_meet(rank == 0 ? weft_arena_allocate(WEFT_PAGE) : 0));
-    _Static_assert(sizeof *board <= WEFT_PAGE, "the board has one page");
+    static_assert(sizeof *board <= WEFT_PAGE, "the board has one page");
     networked = start_transports(&(struct weft_network_host){.bell = doorway.bell,
                                                              .pager = doorway.pager,
                                                              .adopt = adopt,

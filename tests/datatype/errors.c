@@ -13,20 +13,20 @@ static void check_constructors(void)
     EXPECT_ERROR(MPI_Type_contiguous(-2, MPI_INT, &type), MPI_ERR_COUNT, "-2");
     EXPECT_ERROR(MPI_Type_contiguous(1, MPI_DATATYPE_NULL, &type), MPI_ERR_TYPE, "oldtype");
     EXPECT_ERROR(MPI_Type_contiguous(1, (MPI_Datatype)WORLD, &type), MPI_ERR_TYPE, "oldtype");
-    EXPECT_ERROR(MPI_Type_contiguous(1, MPI_INT, NULL), MPI_ERR_ARG, "newtype");
+    EXPECT_ERROR(MPI_Type_contiguous(1, MPI_INT, nullptr), MPI_ERR_ARG, "newtype");
     EXPECT_ERROR(MPI_Type_vector(1, -3, 1, MPI_INT, &type), MPI_ERR_COUNT, "-3");
     EXPECT_ERROR(MPI_Type_indexed(2, negative, ones, MPI_INT, &type), MPI_ERR_COUNT, "-5");
-    EXPECT_ERROR(MPI_Type_indexed(2, ones, NULL, MPI_INT, &type), MPI_ERR_ARG, "displacements");
-    EXPECT_ERROR(MPI_Type_create_hindexed(2, NULL, offsets, MPI_INT, &type), MPI_ERR_ARG,
+    EXPECT_ERROR(MPI_Type_indexed(2, ones, nullptr, MPI_INT, &type), MPI_ERR_ARG, "displacements");
+    EXPECT_ERROR(MPI_Type_create_hindexed(2, nullptr, offsets, MPI_INT, &type), MPI_ERR_ARG,
                  "blocklengths");
     EXPECT_ERROR(MPI_Type_create_indexed_block(2, -1, ones, MPI_INT, &type), MPI_ERR_COUNT, "-1");
     EXPECT_ERROR(MPI_Type_create_struct(2, ones, offsets, with_null, &type), MPI_ERR_TYPE, "[1]");
-    EXPECT_ERROR(MPI_Type_create_struct(2, ones, offsets, NULL, &type), MPI_ERR_ARG, "types");
+    EXPECT_ERROR(MPI_Type_create_struct(2, ones, offsets, nullptr, &type), MPI_ERR_ARG, "types");
     EXPECT_ERROR(MPI_Type_match_size(MPI_TYPECLASS_REAL, 3, &type), MPI_ERR_ARG, "size 3");
     EXPECT_ERROR(MPI_Type_match_size(-9, 4, &type), MPI_ERR_ARG, "-9");
     CHECK(type == MPI_DATATYPE_NULL);
 
-    CHECK(MPI_Type_create_struct(0, NULL, NULL, NULL, &type) == MPI_SUCCESS);
+    CHECK(MPI_Type_create_struct(0, nullptr, nullptr, nullptr, &type) == MPI_SUCCESS);
     CHECK(MPI_Type_free(&type) == MPI_SUCCESS);
 }
 
@@ -61,19 +61,19 @@ static void check_arrays(void)
 static void check_handles(void)
 {
     MPI_Datatype type = MPI_INT, null = MPI_DATATYPE_NULL, holder, stale;
-    int values[4] = {0};
+    int values[4] = {};
     EXPECT_ERROR(MPI_Type_free(&type), MPI_ERR_TYPE, "MPI_INT is predefined");
     EXPECT_ERROR(MPI_Type_free(&null), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
     EXPECT_ERROR(MPI_Type_commit(&null), MPI_ERR_TYPE, "MPI_DATATYPE_NULL");
-    EXPECT_ERROR(MPI_Type_commit(NULL), MPI_ERR_ARG, "datatype");
-    EXPECT_ERROR(MPI_Type_size(MPI_INT, NULL), MPI_ERR_ARG, "size");
-    EXPECT_ERROR(MPI_Type_set_name(MPI_INT, NULL), MPI_ERR_ARG, "type_name");
-    EXPECT_ERROR(MPI_Type_get_contents(MPI_INT, 4, 0, 0, values, NULL, NULL), MPI_ERR_TYPE,
+    EXPECT_ERROR(MPI_Type_commit(nullptr), MPI_ERR_ARG, "datatype");
+    EXPECT_ERROR(MPI_Type_size(MPI_INT, nullptr), MPI_ERR_ARG, "size");
+    EXPECT_ERROR(MPI_Type_set_name(MPI_INT, nullptr), MPI_ERR_ARG, "type_name");
+    EXPECT_ERROR(MPI_Type_get_contents(MPI_INT, 4, 0, 0, values, nullptr, nullptr), MPI_ERR_TYPE,
                  "predefined");
 
     MPI_Type_vector(2, 1, 2, MPI_INT, &type);
     EXPECT_ERROR(MPI_Send(values, 1, type, 0, 0, WORLD), MPI_ERR_TYPE, "not committed");
-    EXPECT_ERROR(MPI_Type_get_contents(type, 2, 0, 1, values, NULL, &stale), MPI_ERR_ARG,
+    EXPECT_ERROR(MPI_Type_get_contents(type, 2, 0, 1, values, nullptr, &stale), MPI_ERR_ARG,
                  "max_integers");
     MPI_Type_contiguous_c(2, type, &holder);
     EXPECT_ERROR(MPI_Type_get_envelope(holder, values, values + 1, values + 2, values + 3),
@@ -94,12 +94,14 @@ static void check_packing(void)
     EXPECT_ERROR(MPI_Pack(values, 0, MPI_INT, packed, 3, &position, WORLD), MPI_ERR_ARG,
                  "position 4");
     EXPECT_ERROR(MPI_Pack(values, 1, MPI_INT, packed, 12, &(int){-1}, WORLD), MPI_ERR_ARG, "-1");
-    EXPECT_ERROR(MPI_Pack(values, 1, MPI_INT, NULL, 12, &position, WORLD), MPI_ERR_BUFFER, "null");
-    EXPECT_ERROR(MPI_Pack(NULL, 1, MPI_INT, packed, 12, &position, WORLD), MPI_ERR_BUFFER, "inbuf");
-    EXPECT_ERROR(MPI_Unpack(packed, 12, &position, NULL, 1, MPI_INT, WORLD), MPI_ERR_BUFFER,
+    EXPECT_ERROR(MPI_Pack(values, 1, MPI_INT, nullptr, 12, &position, WORLD), MPI_ERR_BUFFER,
+                 "null");
+    EXPECT_ERROR(MPI_Pack(nullptr, 1, MPI_INT, packed, 12, &position, WORLD), MPI_ERR_BUFFER,
+                 "inbuf");
+    EXPECT_ERROR(MPI_Unpack(packed, 12, &position, nullptr, 1, MPI_INT, WORLD), MPI_ERR_BUFFER,
                  "outbuf");
     EXPECT_ERROR(MPI_Pack(values, -1, MPI_INT, packed, 12, &position, WORLD), MPI_ERR_COUNT, "-1");
-    EXPECT_ERROR(MPI_Pack(values, 1, MPI_INT, packed, 12, NULL, WORLD), MPI_ERR_ARG, "position");
+    EXPECT_ERROR(MPI_Pack(values, 1, MPI_INT, packed, 12, nullptr, WORLD), MPI_ERR_ARG, "position");
     EXPECT_ERROR(MPI_Pack_size(1, MPI_INT, MPI_COMM_NULL, &position), MPI_ERR_COMM, "comm");
     CHECK(position == 4 && is_ramp(values, 3, 1) && packed[1] == -1 && packed[2] == -1);
 }
@@ -111,10 +113,10 @@ static void check_operators(void)
     int in[2] = {1, 1}, inout[2] = {5, 6};
     EXPECT_ERROR(MPI_Op_free(&op), MPI_ERR_OP, "MPI_SUM is predefined");
     EXPECT_ERROR(MPI_Op_free(&(MPI_Op){MPI_OP_NULL}), MPI_ERR_OP, "MPI_OP_NULL");
-    EXPECT_ERROR(MPI_Op_create(NULL, 1, &op), MPI_ERR_ARG, "user_fn");
+    EXPECT_ERROR(MPI_Op_create(nullptr, 1, &op), MPI_ERR_ARG, "user_fn");
     EXPECT_ERROR(MPI_Reduce_local(MPI_IN_PLACE, inout, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER,
                  "MPI_IN_PLACE");
-    EXPECT_ERROR(MPI_Reduce_local(in, NULL, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER, "inoutbuf");
+    EXPECT_ERROR(MPI_Reduce_local(in, nullptr, 1, MPI_INT, MPI_SUM), MPI_ERR_BUFFER, "inoutbuf");
     MPI_Type_create_struct(2, ones, (MPI_Aint[]){0, 4}, (MPI_Datatype[]){MPI_INT, MPI_FLOAT},
                            &mixed);
     MPI_Type_commit(&mixed);

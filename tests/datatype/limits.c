@@ -35,12 +35,11 @@ static void receive_start_of(MPI_Datatype type, int *in, int count)
 }
 
 /* Each level puts nine ints after the one below, too many for the levels to be merged. */
-static void check_deep(int thread)
+static void check_deep(int)
 {
     enum { ADDED = 9, COUNT = 1 + DEEPEST * ADDED };
-    (void)thread;
     MPI_Datatype type = MPI_INT, next, types[1 + ADDED];
-    MPI_Aint offsets[1 + ADDED] = {0};
+    MPI_Aint offsets[1 + ADDED] = {};
     int lengths[1 + ADDED], *places = ints(COUNT), *in = ints(3 * COUNT);
     for (int i = 1; i < COUNT; i++)
         places[i] = 3 * i - i % 2;
@@ -82,7 +81,7 @@ static void check_doubling(void)
     MPI_Type_commit(&type);
     expect_bounds(type, (MPI_Count)sizeof(int) << LEVELS, extent);
 
-    int in[4000] = {0};
+    int in[4000] = {};
     receive_start_of(type, in, 1000);
     for (int i = 0; i < 1000; i++) {
         MPI_Aint offset = 0;
@@ -97,7 +96,7 @@ static void check_huge_counts(void)
 {
     const MPI_Count count = 1LL << 40;
     MPI_Datatype type, empty;
-    int narrow, in[8] = {0};
+    int narrow, in[8] = {};
     MPI_Type_vector_c(count, 1, 2, MPI_INT, &type);
     MPI_Type_commit(&type);
     expect_bounds(type, 4 * count, 8 * count - 4);
@@ -108,7 +107,7 @@ static void check_huge_counts(void)
     receive_start_of(type, in, 3);
     CHECK(memcmp(in, (int[8]){1, 0, 2, 0, 3}, sizeof in) == 0);
 
-    MPI_Status status = {0};
+    MPI_Status status = {};
     MPI_Count elements;
     MPI_Status_set_elements_c(&status, type, count + 5);
     MPI_Get_elements_c(&status, type, &elements);
@@ -150,8 +149,8 @@ static void check_overflow(void)
 static void check_far_apart(void)
 {
     const size_t stride = (5UL << 30) / sizeof(int), bytes = (stride + 1) * sizeof(int);
-    int *in = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-                   -1, 0);
+    int *in = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     CHECK(in != MAP_FAILED);
     MPI_Datatype type;
     MPI_Type_vector_c(2, 1, (MPI_Count)stride, MPI_INT, &type);

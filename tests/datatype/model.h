@@ -35,7 +35,7 @@ struct model {
     struct entry {
         MPI_Aint offset;
         int bytes;
-    } * entries;
+    } *entries;
     long count, bytes;
     long alignment;
     struct bounds data, markers;
@@ -372,7 +372,7 @@ static inline unsigned char *after_unpacking(const struct items *items, unsigned
 static inline void each_seed(int count, void (*trial)(void))
 {
     const char *only = getenv("TEST_SEED");
-    int first = only ? (int)strtol(only, NULL, 10) : 0;
+    int first = only ? (int)strtol(only, nullptr, 10) : 0;
     for (int seed = first; seed < (only ? first + 1 : count); seed++) {
         fprintf(stderr, "seed %d\n", seed);
         random_state = (uint64_t)seed * 0x9e3779b97f4a7c15U;

@@ -139,7 +139,7 @@ static const struct group {
     make_case *make;
     MPI_Datatype types[10];
 } groups[] = {
-    {0, NULL, {MPI_PACKED, MPI_WCHAR, MPI_CHARACTER}},
+    {0, nullptr, {MPI_PACKED, MPI_WCHAR, MPI_CHARACTER}},
     {BITS, unsigned_case, {MPI_BYTE}},
     {C_INTEGER, char_case, {MPI_CHAR}},
     {C_INTEGER,
@@ -174,7 +174,7 @@ static const struct group {
     {REAL, half_case, {MPI_REAL2}},
     {ARITHMETIC, half_case, {MPI_COMPLEX4}},
 #else
-    {0, NULL, {MPI_REAL2, MPI_COMPLEX4}},
+    {0, nullptr, {MPI_REAL2, MPI_COMPLEX4}},
 #endif
     {LOCATION, short_int_case, {MPI_SHORT_INT}},
     {LOCATION, two_ints_case, {MPI_2INT, MPI_2INTEGER}},
@@ -229,7 +229,7 @@ static void check_values(const struct group *group, MPI_Datatype type, MPI_Op op
 static void check_type(const struct group *group, MPI_Datatype type)
 {
     static const int counts[] = {0, 1, 2, 3, 7, 8, 15, 17, 33, 63, 64, 65, 127, 200, 511, 1100};
-    char name[MPI_MAX_OBJECT_NAME], a[64] = {0}, b[64] = {0};
+    char name[MPI_MAX_OBJECT_NAME], a[64] = {}, b[64] = {};
     int length;
     MPI_Type_get_name(type, name, &length);
     fprintf(stderr, "%s\n", name);

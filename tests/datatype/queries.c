@@ -80,7 +80,7 @@ static void check_names_and_copies(void)
     MPI_Type_set_name(type, " two ints  ");
     CHECK(is_named(type, " two ints"));
 
-    char name[2 * MPI_MAX_OBJECT_NAME] = {0};
+    char name[2 * MPI_MAX_OBJECT_NAME] = {};
     MPI_Type_set_name(type, memset(name, 'x', sizeof name - 1));
     name[MPI_MAX_OBJECT_NAME - 1] = '\0';
     CHECK(is_named(type, name));

@@ -47,7 +47,7 @@ static void check_elements(const struct model *model)
     for (int i = 0; i < part; i++)
         bytes += model->entries[i].bytes;
 
-    MPI_Status status = {0};
+    MPI_Status status = {};
     MPI_Status_set_elements(&status, model->type, elements);
     MPI_Get_count(&status, MPI_BYTE, &found);
     CHECK(found == bytes);
@@ -107,10 +107,10 @@ static void free_if_derived(MPI_Datatype type)
 /* Makes the type again from what it tells of itself, following one member down. */
 static MPI_Datatype rebuild(MPI_Datatype type)
 {
-    MPI_Count lengths[4], large[3] = {0};
-    int combiner, integers[2 * MOST_BLOCKS + 1] = {0};
-    MPI_Aint addresses[MOST_BLOCKS] = {0};
-    MPI_Datatype types[MOST_BLOCKS] = {0};
+    MPI_Count lengths[4], large[3] = {};
+    int combiner, integers[2 * MOST_BLOCKS + 1] = {};
+    MPI_Aint addresses[MOST_BLOCKS] = {};
+    MPI_Datatype types[MOST_BLOCKS] = {};
     MPI_Type_get_envelope_c(type, lengths, lengths + 1, lengths + 2, lengths + 3, &combiner);
     if (combiner == MPI_COMBINER_NAMED)
         return type;

@@ -14,7 +14,7 @@ static unsigned char *map_before_guard(void)
 {
     size_t page = (size_t)sysconf(_SC_PAGESIZE);
     unsigned char *start =
-        mmap(NULL, ROOM + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(nullptr, ROOM + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(start != MAP_FAILED && mprotect(start + ROOM, page, PROT_NONE) == 0);
     return start + ROOM;
 }

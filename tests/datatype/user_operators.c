@@ -46,7 +46,7 @@ static void trial(void)
     struct items in = items_create(&model, count), out = items_create(&model, count);
     if (!overlaps(&out)) {
         bool in_place = draw(2);
-        unsigned char *total = NULL;
+        unsigned char *total = nullptr;
         for (int i = 0; i < size; i++) {
             unsigned char *values = noise((size_t)in.bytes);
             if (i == rank)
@@ -66,7 +66,7 @@ static void trial(void)
     free(in.memory);
     free(out.memory);
     model_free(&model);
-    current = NULL;
+    current = nullptr;
 }
 
 static void check_local(void)
@@ -78,7 +78,7 @@ static void check_local(void)
     MPI_Reduce_local(in, inout, 2, MPI_BYTE, ops[0]);
     CHECK(in[0] == 1 && in[1] == 2 && inout[0] == 53 && inout[1] == 106);
     model_free(&byte);
-    current = NULL;
+    current = nullptr;
 }
 
 int main(void)

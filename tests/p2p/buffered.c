@@ -36,8 +36,8 @@ static void refusals(void)
     CHECK(send_ramp(0, WORLD) == MPI_ERR_BUFFER);
     CHECK(MPI_Bsend(out, LARGE, MPI_INT, MPI_PROC_NULL, 0, WORLD) == MPI_SUCCESS);
     CHECK(class_of(MPI_Buffer_attach(pool, -1)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Buffer_attach(NULL, 100)) == MPI_ERR_BUFFER);
-    detach(NULL, 0);
+    CHECK(class_of(MPI_Buffer_attach(nullptr, 100)) == MPI_ERR_BUFFER);
+    detach(nullptr, 0);
 
     MPI_Buffer_attach(pool, SLOT / 2);
     CHECK(class_of(MPI_Buffer_attach(pool, SLOT)) == MPI_ERR_BUFFER);

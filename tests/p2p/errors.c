@@ -29,14 +29,14 @@ static void transfers(void)
     REFUSES(MPI_ERR_TAG, "tag", MPI_Isend, data, 1, MPI_INT, 0, MPI_ANY_TAG, WORLD, &request);
     REFUSES(MPI_ERR_COUNT, "-4", MPI_Rsend, data, -4, MPI_INT, 0, 0, WORLD);
     REFUSES(MPI_ERR_COUNT, "overflows", MPI_Send_c, data, INT64_MAX, MPI_INT, 0, 0, WORLD);
-    REFUSES(MPI_ERR_BUFFER, "NULL", MPI_Send_init, NULL, 1, MPI_INT, 0, 0, WORLD, &request);
+    REFUSES(MPI_ERR_BUFFER, "NULL", MPI_Send_init, nullptr, 1, MPI_INT, 0, 0, WORLD, &request);
     REFUSES(MPI_ERR_BUFFER, "no buffer", MPI_Bsend, data, 1, MPI_INT, 0, 0, WORLD);
     REFUSES(MPI_ERR_TYPE, "commit", MPI_Recv, data, 1, loose, 0, 0, WORLD, &status);
     REFUSES(MPI_ERR_TYPE, "MPI_DATATYPE_NULL", MPI_Send, data, 1, MPI_DATATYPE_NULL, 0, 0, WORLD);
     REFUSES(MPI_ERR_COMM, "MPI_COMM_NULL", MPI_Probe, 0, 0, MPI_COMM_NULL, &status);
     REFUSES(MPI_ERR_RANK, "source -77", MPI_Iprobe, -77, 0, WORLD, &flag, &status);
     REFUSES(MPI_ERR_TAG, "-77", MPI_Irecv, data, 1, MPI_INT, 0, -77, WORLD, &request);
-    REFUSES(MPI_ERR_ARG, "request", MPI_Irecv, data, 1, MPI_INT, 0, 0, WORLD, NULL);
+    REFUSES(MPI_ERR_ARG, "request", MPI_Irecv, data, 1, MPI_INT, 0, 0, WORLD, nullptr);
     REFUSES(MPI_ERR_TAG, "sendtag", MPI_Sendrecv_replace, data, 1, MPI_INT, 0, MPI_ANY_TAG, 0, 0,
             WORLD, &status);
     REFUSES(MPI_ERR_TRUNCATE, "has 12 bytes, but the receive buffer holds 4", MPI_Sendrecv, data, 3,
@@ -55,7 +55,7 @@ static void requests(void)
     REFUSES(MPI_ERR_REQUEST, "MPI_REQUEST_NULL", MPI_Cancel, &request);
     REFUSES(MPI_ERR_REQUEST, "MPI_REQUEST_NULL", MPI_Request_free, &request);
     REFUSES(MPI_ERR_COUNT, "-1", MPI_Waitall, -1, &request, &status);
-    REFUSES(MPI_ERR_ARG, "array_of_requests", MPI_Testall, 1, NULL, &flag, &status);
+    REFUSES(MPI_ERR_ARG, "array_of_requests", MPI_Testall, 1, nullptr, &flag, &status);
 
     /* A request that was zeroed, and never set. */
     MPI_Request unset[2] = {MPI_REQUEST_NULL};

@@ -46,7 +46,7 @@ static void complete_then_wait(void)
 {
     MPI_Status status;
     int flag;
-    MPI_Request request = begin((struct task){0});
+    MPI_Request request = begin((struct task){});
     MPI_Test(&request, &flag, &status);
     CHECK(!flag && task.queries == 0);
     MPI_Grequest_complete(request);
@@ -59,13 +59,13 @@ static void complete_then_wait(void)
 
 static void free_in_either_order(void)
 {
-    MPI_Request request = begin((struct task){0}), copy = request;
+    MPI_Request request = begin((struct task){}), copy = request;
     MPI_Request_free(&request);
     CHECK(request == MPI_REQUEST_NULL && task.frees == 0);
     MPI_Grequest_complete(copy);
     CHECK(task.frees == 1 && task.queries == 0);
 
-    request = begin((struct task){0});
+    request = begin((struct task){});
     MPI_Grequest_complete(request);
     CHECK(task.frees == 0);
     MPI_Request_free(&request);
@@ -75,7 +75,7 @@ static void free_in_either_order(void)
 static void cancelling(bool in_time)
 {
     MPI_Status status;
-    MPI_Request request = begin((struct task){0});
+    MPI_Request request = begin((struct task){});
     if (in_time)
         MPI_Cancel(&request);
     CHECK(!is_complete(request));

@@ -7,7 +7,7 @@ enum { BITS = 31 };
 
 static void every_tag_bit(void)
 {
-    int *limit, found, tags[BITS + 2] = {0}, value;
+    int *limit, found, tags[BITS + 2] = {}, value;
     MPI_Comm_get_attr(WORLD, MPI_TAG_UB, (void *)&limit, &found);
     CHECK(found && *limit == INT32_MAX);
     for (int bit = 0; bit < BITS; bit++)

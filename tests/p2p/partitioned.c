@@ -50,10 +50,10 @@ static void check_all_to_all(int sent_partitions, int sent_items, int received_p
         pthread_t readier;
         MPI_Startall(size, receives);
         MPI_Startall(size, sends);
-        CHECK(pthread_create(&readier, NULL, ready_all, NULL) == 0);
+        CHECK(pthread_create(&readier, nullptr, ready_all, nullptr) == 0);
         MPI_Waitall(size, receives, statuses);
         MPI_Waitall(size, sends, MPI_STATUSES_IGNORE);
-        pthread_join(readier, NULL);
+        pthread_join(readier, nullptr);
         for (int peer = 0; peer < size; peer++) {
             CHECK(statuses[peer].MPI_SOURCE == peer && statuses[peer].MPI_TAG == 1 &&
                   int_count(&statuses[peer]) == (int)total);
@@ -133,7 +133,7 @@ static void check_matching(void)
 /* Returns the receive's code. */
 static int pass(int peer, int sent, int room)
 {
-    int out[4] = {1, 2, 3, 4}, in[4] = {0};
+    int out[4] = {1, 2, 3, 4}, in[4] = {};
     MPI_Request send, receive;
     MPI_Psend_init(out, sent, 1, MPI_INT, peer, 4, WORLD, MPI_INFO_NULL, &send);
     MPI_Precv_init(in, room, 1, MPI_INT, peer, 4, WORLD, MPI_INFO_NULL, &receive);

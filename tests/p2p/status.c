@@ -12,7 +12,7 @@ static bool counts_are(const MPI_Status *status, MPI_Datatype type, int count, i
 
 static void partial_items(void)
 {
-    int out[7] = {0}, in[9];
+    int out[7] = {}, in[9];
     MPI_Datatype triple, nothing;
     MPI_Status status;
     MPI_Type_contiguous(3, MPI_INT, &triple);

@@ -11,10 +11,10 @@ static MPI_Request requests[COMMS];
 static void any_of_many(void)
 {
     for (int i = 0; i < COMMS; i++)
-        MPI_Irecv(NULL, 0, MPI_INT, 0, 0, comms[i], &requests[i]);
+        MPI_Irecv(nullptr, 0, MPI_INT, 0, 0, comms[i], &requests[i]);
     for (int i = COMMS - 1; i >= 0; i--) {
         int index = -1, done = 0;
-        MPI_Send(NULL, 0, MPI_INT, 0, 0, comms[i]);
+        MPI_Send(nullptr, 0, MPI_INT, 0, 0, comms[i]);
         for (int calls = 0; calls < MOST_CALLS && !done; calls++) {
             if (i % 2)
                 MPI_Testany(COMMS, requests, &index, &done, MPI_STATUS_IGNORE);
@@ -40,13 +40,13 @@ static void one_for_another(MPI_Comm tested, MPI_Comm other)
 {
     MPI_Request never, receive;
     int value = 0, sent = 42;
-    MPI_Irecv(NULL, 0, MPI_INT, 0, 1, tested, &never);
+    MPI_Irecv(nullptr, 0, MPI_INT, 0, 1, tested, &never);
     MPI_Irecv(&value, 1, MPI_INT, 0, 1, other, &receive);
     MPI_Send(&sent, 1, MPI_INT, 0, 1, other);
     CHECK(!test_seldom(&never));
     CHECK(!native || value == sent); /* a sanitizer may object to the early look */
     MPI_Wait(&receive, MPI_STATUS_IGNORE);
-    MPI_Send(NULL, 0, MPI_INT, 0, 1, tested);
+    MPI_Send(nullptr, 0, MPI_INT, 0, 1, tested);
     CHECK(test_seldom(&never));
 }
 

@@ -20,7 +20,8 @@ sys.path.insert(0, str(ROOT / "tests"))
 from run import SKIP_STATUS, find_tests, name_of, read_header
 
 TRIPLE = "aarch64-linux-gnu"
-COMPILER, EMULATOR = f"{TRIPLE}-gcc", "qemu-aarch64"
+# Debian's cross gcc is too old for the source, but has the start-up files that clang links.
+COMPILER, RUNTIME, EMULATOR = "clang-22", f"{TRIPLE}-gcc", "qemu-aarch64"
 PACKAGES = "libhwloc-dev libhwloc15 libudev1 liburcu-dev liburcu8 libck-dev libck0"
 
 CROSS = ROOT / "build-aarch64"
@@ -80,7 +81,6 @@ def fetch_libraries():
 
 
 def cross_build(sources):
-    search_path = ":".join(map(str, LIBRARIES))
     pkg_config = CROSS / "pkg-config"
     pkg_config.write_text(
         "#!/bin/sh\n"
@@ -91,7 +91,7 @@ def cross_build(sources):
     pkg_config.chmod(0o755)
     must(
         ROOT / "configure.py",
-        f"--cc={COMPILER} -Wl,-rpath-link,{search_path}",
+        f"--cc={COMPILER} --target={TRIPLE} -fuse-ld=lld -Qunused-arguments",
         f"--cflags=-Werror -isystem {SYSROOT}/usr/include/{TRIPLE}",
         "--ldflags=",
         f"--pkg-config={pkg_config}",
@@ -148,7 +148,8 @@ def emulate(name, ranks, variant):
 def main():
     if platform.machine() == "aarch64":
         skip("the other tests run on aarch64 itself")
-    if missing := [name for name in (COMPILER, EMULATOR, "apt-get") if not shutil.which(name)]:
+    tools = COMPILER, RUNTIME, EMULATOR, "apt-get"
+    if missing := [name for name in tools if not shutil.which(name)]:
         skip(f"needs {', '.join(missing)}")
     if not SYSROOT.exists():
         fetch_libraries()

@@ -144,7 +144,7 @@ int main(void)
     /* Only now: a thread of the library's that took the signal would end the process. */
     sigemptyset(&signals);
     sigaddset(&signals, SIGRTMIN);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     peer = getpid();
     MPI_Sendrecv_replace(&peer, 1, MPI_INT, 1 - rank, 0, 1 - rank, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Comm_dup(WORLD, &other);

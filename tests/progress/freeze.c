@@ -46,9 +46,8 @@ static timer_t timer;
 static sem_t parked, thawed;
 static atomic_bool wanted, starting, parked_while_starting, ending;
 
-static int note_code(struct dl_phdr_info *object, size_t bytes, void *unused)
+static int note_code(struct dl_phdr_info *object, size_t, void *)
 {
-    (void)bytes, (void)unused;
     if (!strstr(object->dlpi_name, "/libmpi_abi.") && !strstr(object->dlpi_name, "/liburcu"))
         return 0;
     for (int i = 0; i < object->dlpi_phnum; i++) {
@@ -73,13 +72,12 @@ static uintptr_t interrupted_at(const ucontext_t *context)
 
 static void set_timer(long nanoseconds)
 {
-    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, NULL) ==
+    CHECK(timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = nanoseconds}, nullptr) ==
           0);
 }
 
-static void park(int number, siginfo_t *details, void *context)
+static void park(int, siginfo_t *, void *context)
 {
-    (void)number, (void)details;
     int saved = errno;
     uintptr_t address = interrupted_at(context);
     bool inside = false;
@@ -162,7 +160,7 @@ static void launch(struct channel *channel)
  */
 static void run_channels(int needed, int exchanges)
 {
-    int ended[CHANNELS] = {0};
+    int ended[CHANNELS] = {};
     for (int flowing = 0, turns = 0; flowing < needed || turns < 4; turns++, sched_yield()) {
         for (int i = 0; i < CHANNELS; i++) {
             struct channel *channel = &channels[i];
@@ -181,7 +179,7 @@ static void close_channel(struct channel *channel)
 {
     MPI_Waitall(2, channel->requests, MPI_STATUSES_IGNORE);
     if (size > 1)
-        MPI_Send(NULL, 0, MPI_INT, 1, channel->tag, channel->comm);
+        MPI_Send(nullptr, 0, MPI_INT, 1, channel->tag, channel->comm);
 }
 
 static void echo(void)
@@ -229,7 +227,7 @@ static void call_on_shared_lane(int serial)
                                           NEIGHBOUR_TAG, shared, request++);
         MPI_Irecv(neighbour.in[i], LONGEST, MPI_INT, 0, NEIGHBOUR_TAG, shared, request++);
     }
-    MPI_Irecv(NULL, 0, MPI_INT, 0, UNUSED_TAG, shared, request);
+    MPI_Irecv(nullptr, 0, MPI_INT, 0, UNUSED_TAG, shared, request);
     MPI_Cancel(request);
     MPI_Request_free(&neighbour.requests[0]);
     int flag, indices[NEIGHBOUR_REQUESTS];
@@ -256,7 +254,7 @@ static void freeze_at_random_points(void)
     run_channels(CHANNELS, WARM_UP);
 
     pthread_t victim;
-    CHECK(pthread_create(&victim, NULL, run_victim, NULL) == 0);
+    CHECK(pthread_create(&victim, nullptr, run_victim, nullptr) == 0);
     int beside_a_poller = size == 1 || transport_is("shm") ? CHANNELS - 1 : 0;
     int freezes = 0, while_starting = 0;
     for (double end = now() + (full ? 10 : 0.7); freezes < 20 || now() < end; freezes++) {
@@ -269,7 +267,7 @@ static void freeze_at_random_points(void)
         end_on_shared_lane(freezes);
     }
     ending = true;
-    CHECK(pthread_join(victim, NULL) == 0);
+    CHECK(pthread_join(victim, nullptr) == 0);
     for (int i = 0; i < CHANNELS; i++)
         close_channel(&channels[i]);
     printf("%d freezes, %d of them in calls that start operations\n", freezes, while_starting);
@@ -285,9 +283,8 @@ struct copier {
     int out[LONGEST], in[COPIED][LONGEST];
 };
 
-static void ignore_error(MPI_Comm *comm, int *code, ...)
+static void ignore_error(MPI_Comm *, int *, ...)
 {
-    (void)comm, (void)code;
 }
 
 /* It calls nothing that blocks. The messages are too long to leave before their receives. */
@@ -312,7 +309,7 @@ static void start_copies(struct copier *self, int serial)
         MPI_Test(&self->flush, &done, MPI_STATUS_IGNORE);
         CHECK(!done);
     }
-    CHECK(MPI_Isend(NULL, 0, MPI_INT, size, 0, shared, &request) != MPI_SUCCESS);
+    CHECK(MPI_Isend(nullptr, 0, MPI_INT, size, 0, shared, &request) != MPI_SUCCESS);
     for (int i = 0; i < COPIED; i++)
         MPI_Irecv(self->in[i], LONGEST, MPI_INT, 0, self->tag, shared, &self->receives[i]);
 }
@@ -331,7 +328,7 @@ static MPI_Request hold_freed_communicator(MPI_Comm parent)
     MPI_Comm comm;
     MPI_Request request;
     MPI_Comm_dup(parent, &comm);
-    MPI_Recv_init(NULL, 0, MPI_INT, 0, 0, comm, &request);
+    MPI_Recv_init(nullptr, 0, MPI_INT, 0, 0, comm, &request);
     MPI_Comm_free(&comm);
     return request;
 }
@@ -367,7 +364,7 @@ static void freeze_among_copies(void)
 
     pthread_t victim;
     ending = false;
-    CHECK(pthread_create(&victim, NULL, run_copying_victim, NULL) == 0);
+    CHECK(pthread_create(&victim, nullptr, run_copying_victim, nullptr) == 0);
     int freezes = 0;
     for (double end = now() + (full ? 10 : 0.5); freezes < 20 || now() < end; freezes++) {
         MPI_Request holder = hold_freed_communicator(WORLD);
@@ -379,8 +376,8 @@ static void freeze_among_copies(void)
         end_copies(&self, freezes);
     }
     ending = true;
-    CHECK(pthread_join(victim, NULL) == 0);
-    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+    CHECK(pthread_join(victim, nullptr) == 0);
+    MPI_Buffer_detach(&(void *){nullptr}, &(int){});
     MPI_Comm_set_errhandler(shared, MPI_ERRORS_ARE_FATAL);
     printf("%d freezes among copies\n", freezes);
 }
@@ -395,7 +392,7 @@ static void *test_flushes(void *unused)
             set_timer(20000);
         MPI_Request flush;
         MPI_Buffer_iflush(&flush);
-        MPI_Test(&flush, &(int){0}, MPI_STATUS_IGNORE);
+        MPI_Test(&flush, &(int){}, MPI_STATUS_IGNORE);
         if (flush != MPI_REQUEST_NULL)
             MPI_Request_free(&flush);
     }
@@ -411,7 +408,7 @@ static void freeze_the_reaper(void)
     MPI_Buffer_attach(memory, sizeof memory);
     pthread_t victim;
     ending = wanted = false;
-    CHECK(pthread_create(&victim, NULL, test_flushes, NULL) == 0);
+    CHECK(pthread_create(&victim, nullptr, test_flushes, nullptr) == 0);
     for (int serial = 0; serial < (full ? 1000 : 50); serial++) {
         /* With the buffer empty the victim does not poll, so it has no lane in hand. */
         wanted = true;
@@ -425,8 +422,8 @@ static void freeze_the_reaper(void)
         MPI_Buffer_flush();
     }
     ending = true;
-    CHECK(pthread_join(victim, NULL) == 0);
-    MPI_Buffer_detach(&(void *){NULL}, &(int){0});
+    CHECK(pthread_join(victim, nullptr) == 0);
+    MPI_Buffer_detach(&(void *){nullptr}, &(int){});
 }
 
 /* ---- The first thread to sleep watches the lanes for all. Here it is parked at its post. ---- */
@@ -435,7 +432,7 @@ static void *watch(void *unused)
 {
     become_victim();
     MPI_Request request;
-    MPI_Irecv(NULL, 0, MPI_INT, 0, VICTIM_TAG, shared, &request);
+    MPI_Irecv(nullptr, 0, MPI_INT, 0, VICTIM_TAG, shared, &request);
     set_timer(30000000);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     timer_delete(timer);
@@ -452,15 +449,15 @@ static void *send_late(void *unused)
 static void freeze_the_watcher(void)
 {
     pthread_t watcher, sender;
-    CHECK(pthread_create(&watcher, NULL, watch, NULL) == 0);
+    CHECK(pthread_create(&watcher, nullptr, watch, nullptr) == 0);
     CHECK(sem_wait(&parked) == 0);
-    CHECK(pthread_create(&sender, NULL, send_late, NULL) == 0);
+    CHECK(pthread_create(&sender, nullptr, send_late, nullptr) == 0);
     uint64_t value = 0;
     MPI_Recv(&value, 1, MPI_UINT64_T, 0, channels[0].tag, channels[0].comm, MPI_STATUS_IGNORE);
     CHECK(value == seed);
     sem_post(&thawed);
-    MPI_Send(NULL, 0, MPI_INT, 0, VICTIM_TAG, shared);
-    CHECK(pthread_join(watcher, NULL) == 0 && pthread_join(sender, NULL) == 0);
+    MPI_Send(nullptr, 0, MPI_INT, 0, VICTIM_TAG, shared);
+    CHECK(pthread_join(watcher, nullptr) == 0 && pthread_join(sender, nullptr) == 0);
 }
 
 int main(void)
@@ -470,12 +467,12 @@ int main(void)
         return SKIP;
     start(ANY_SIZE);
     CHECK(size <= 2);
-    dl_iterate_phdr(note_code, NULL);
+    dl_iterate_phdr(note_code, nullptr);
     CHECK(place_count > 0);
     places[place_count++] = (struct code){(uintptr_t)syscall, 48};
     sem_init(&parked, 0, 0);
     sem_init(&thawed, 0, 0);
-    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = park, .sa_flags = SA_SIGINFO}, NULL);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = park, .sa_flags = SA_SIGINFO}, nullptr);
 
     /* Where tags are spread, the channels share the victim's communicator too. */
     const char *spread = getenv("WEFT_SPREAD");

@@ -41,12 +41,12 @@ static bool quiet;
 static void role(int id)
 {
     if (id < WAITERS) {
-        MPI_Recv(NULL, 0, MPI_INT, rank, 1 + id, WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_INT, rank, 1 + id, WORLD, MPI_STATUS_IGNORE);
         return;
     }
     quiet = falls_quiet();
     for (int waiter = 0; waiter < WAITERS; waiter++)
-        MPI_Send(NULL, 0, MPI_INT, rank, 1 + waiter, WORLD);
+        MPI_Send(nullptr, 0, MPI_INT, rank, 1 + waiter, WORLD);
 }
 
 int main(void)

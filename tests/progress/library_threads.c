@@ -25,7 +25,8 @@ int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*
     threads_started++;
     void *real = dlsym(RTLD_DEFAULT, "__interceptor_pthread_create"); /* a sanitizer's */
     real = real ? real : dlsym(RTLD_NEXT, "pthread_create");
-    return ((__typeof__(pthread_create) *)real)(thread, attributes, body, argument);
+    typeof(&pthread_create) create = real;
+    return create(thread, attributes, body, argument);
 }
 
 int hwloc_topology_init(void *topology)
@@ -38,7 +39,7 @@ int hwloc_topology_init(void *topology)
 static bool find_thread(const char *name, unsigned long long *blocked)
 {
     glob_t threads;
-    CHECK(glob("/proc/self/task/*/status", 0, NULL, &threads) == 0);
+    CHECK(glob("/proc/self/task/*/status", 0, nullptr, &threads) == 0);
     bool found = false;
     for (size_t i = 0; i < threads.gl_pathc && !found; i++) {
         FILE *status = fopen(threads.gl_pathv[i], "r");
@@ -48,7 +49,7 @@ static bool find_thread(const char *name, unsigned long long *blocked)
             if (sscanf(line, "Name: %31s", word) == 1)
                 found = strcmp(word, name) == 0;
             if (sscanf(line, "SigBlk: %31s", word) == 1)
-                *blocked = strtoull(word, NULL, 16);
+                *blocked = strtoull(word, nullptr, 16);
         }
         fclose(status);
     }
@@ -99,11 +100,11 @@ int main(void)
 {
     start(2);
     sigset_t own;
-    pthread_sigmask(SIG_BLOCK, NULL, &own);
+    pthread_sigmask(SIG_BLOCK, nullptr, &own);
     CHECK(!sigismember(&own, SIGUSR1));
 
     const char *setting = getenv("WEFT_PROGRESS_THREADS");
-    int pollers = setting ? (int)strtol(setting, NULL, 10) : 1;
+    int pollers = setting ? (int)strtol(setting, nullptr, 10) : 1;
     int count = progress_is("dedicated") ? pollers : progress_is("cooperative");
     char names[count + 1][32];
     for (int i = 0; i < count; i++) {

@@ -21,7 +21,7 @@ struct cells {
     int64_t last[MOST_RANKS * THREADS][LENGTH];
 };
 
-_Static_assert(offsetof(struct cells, unaligned) % 2 == 1, "it takes the lock");
+static_assert(offsetof(struct cells, unaligned) % 2 == 1, "it takes the lock");
 
 static struct window window;
 static int rounds;

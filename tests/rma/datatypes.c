@@ -105,7 +105,7 @@ static void check_requests(const struct window *window, int length)
     CHECK(is_ramp(in, length, rank));
     MPI_Raccumulate(out, length, MPI_INT, peer, start, length, MPI_INT, MPI_MAX, window->win,
                     requests);
-    MPI_Rget_accumulate(NULL, -1, MPI_DATATYPE_NULL, in, length, MPI_INT, peer, start, length,
+    MPI_Rget_accumulate(nullptr, -1, MPI_DATATYPE_NULL, in, length, MPI_INT, peer, start, length,
                         MPI_INT, MPI_NO_OP, window->win, requests + 1);
     for (int done = false; !done; sched_yield())
         MPI_Testall(2, requests, &done, MPI_STATUSES_IGNORE);

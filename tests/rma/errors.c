@@ -89,7 +89,7 @@ static void check_arguments(const struct window *window)
     open_epoch(win, FENCE);
     EXPECT_ERROR(MPI_Put(data, 1, MPI_INT, size, start, 1, MPI_INT, win), MPI_ERR_RANK,
                  "target_rank");
-    EXPECT_ERROR(MPI_Put(NULL, 1, MPI_INT, 0, start, 1, MPI_INT, win), MPI_ERR_BUFFER,
+    EXPECT_ERROR(MPI_Put(nullptr, 1, MPI_INT, 0, start, 1, MPI_INT, win), MPI_ERR_BUFFER,
                  "origin_addr");
     EXPECT_ERROR(MPI_Put(data, 2, MPI_INT, 0, start, 1, MPI_INT, win), MPI_ERR_TRUNCATE,
                  "the target holds 4");

@@ -67,9 +67,9 @@ static void check_reader_passes_writer(void)
         MPI_Win_unlock(0, window.win);
     }
     if (rank == 1)
-        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+        MPI_Send(nullptr, 0, MPI_INT, 0, 0, WORLD);
     if (rank == 0) {
-        MPI_Recv(NULL, 0, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
         MPI_Win_unlock(0, window.win);
     }
 }
@@ -83,12 +83,12 @@ static void check_polling(bool by_request)
     MPI_Aint place = (3 - by_request) * (MPI_Aint)sizeof token;
     for (MPI_Request request; !seen; sched_yield()) {
         if (by_request) {
-            MPI_Rget_accumulate(NULL, 0, MPI_INT, &seen, 1, MPI_INT, rank,
+            MPI_Rget_accumulate(nullptr, 0, MPI_INT, &seen, 1, MPI_INT, rank,
                                 window.starts[rank] + place, 1, MPI_INT, MPI_NO_OP, window.win,
                                 &request);
             MPI_Wait(&request, MPI_STATUS_IGNORE);
         } else {
-            MPI_Fetch_and_op(NULL, &seen, MPI_INT, rank, window.starts[rank] + place, MPI_NO_OP,
+            MPI_Fetch_and_op(nullptr, &seen, MPI_INT, rank, window.starts[rank] + place, MPI_NO_OP,
                              window.win);
             MPI_Win_flush(rank, window.win);
         }

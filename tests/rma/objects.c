@@ -9,7 +9,7 @@ static void check_shared(const char *noncontiguous)
     MPI_Comm node;
     MPI_Info info;
     MPI_Win win;
-    int own, members, unit, *base, *theirs, *expected = NULL;
+    int own, members, unit, *base, *theirs, *expected = nullptr;
     MPI_Aint bytes;
     MPI_Comm_split_type(WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &own);
@@ -49,9 +49,8 @@ static void handle(MPI_Win *win, int *code, ...)
     handled = *code == MPI_ERR_RMA_SYNC ? *win : MPI_WIN_NULL;
 }
 
-static int note_deletion(MPI_Win win, int keyval, void *value, void *state)
+static int note_deletion(MPI_Win win, int, void *, void *)
 {
-    (void)keyval, (void)value, (void)state;
     deleted = win;
     return MPI_SUCCESS;
 }
@@ -102,7 +101,7 @@ static void check_properties(enum flavor flavor)
     handled = deleted = MPI_WIN_NULL;
     CHECK(MPI_Win_complete(win) == MPI_ERR_RMA_SYNC && handled == win);
 
-    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, note_deletion, &keyval, NULL);
+    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, note_deletion, &keyval, nullptr);
     MPI_Win_set_attr(win, keyval, &found);
     CHECK(attribute(win, keyval) == &found);
     MPI_Win_free_keyval(&keyval);
@@ -110,9 +109,8 @@ static void check_properties(enum flavor flavor)
     CHECK(deleted == win);
 }
 
-static int check_put_has_come(MPI_Win win, int keyval, void *value, void *state)
+static int check_put_has_come(MPI_Win, int, void *value, void *)
 {
-    (void)win, (void)keyval, (void)state;
     CHECK(rank > 0 || *(int *)value == size);
     return MPI_SUCCESS;
 }
@@ -122,7 +120,7 @@ static void check_deletion_comes_last(void)
 {
     struct window window = window_create(CREATED, sizeof size);
     int keyval;
-    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, check_put_has_come, &keyval, NULL);
+    MPI_Win_create_keyval(MPI_WIN_NULL_COPY_FN, check_put_has_come, &keyval, nullptr);
     MPI_Win_set_attr(window.win, keyval, window.base);
     MPI_Win_free_keyval(&keyval);
     if (rank == size - 1) {

@@ -85,15 +85,15 @@ static void check_arrival_without_flush(void)
     MPI_Request answer;
     memset(window.base, 0, BYTES);
     open_epoch(window.win, LOCK_ALL_AND_FLUSH);
-    MPI_Irecv(NULL, 0, MPI_BYTE, next_rank(), TAG, WORLD, &answer);
+    MPI_Irecv(nullptr, 0, MPI_BYTE, next_rank(), TAG, WORLD, &answer);
     for (int index = 0; index < UPDATES; index++)
         MPI_Accumulate(&one, 1, MPI_INT64_T, AT(0), 1, MPI_INT64_T, MPI_SUM, window.win);
     while (seen < UPDATES) {
-        MPI_Fetch_and_op(NULL, &seen, MPI_INT64_T, rank, window.starts[rank], MPI_NO_OP,
+        MPI_Fetch_and_op(nullptr, &seen, MPI_INT64_T, rank, window.starts[rank], MPI_NO_OP,
                          window.win);
         MPI_Win_flush(rank, window.win);
     }
-    MPI_Send(NULL, 0, MPI_BYTE, last_rank(), TAG, WORLD);
+    MPI_Send(nullptr, 0, MPI_BYTE, last_rank(), TAG, WORLD);
     MPI_Wait(&answer, MPI_STATUS_IGNORE);
     close_epoch(window.win, LOCK_ALL_AND_FLUSH);
     CHECK(seen == UPDATES);

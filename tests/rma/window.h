@@ -17,7 +17,7 @@ struct window {
 static inline struct window window_create(enum flavor flavor, size_t bytes)
 {
     struct window window = {.flavor = flavor,
-                            .base = flavor == ALLOCATED ? NULL : calloc(bytes, 1)};
+                            .base = flavor == ALLOCATED ? nullptr : calloc(bytes, 1)};
     MPI_Aint start = 0;
     if (flavor == ALLOCATED) {
         MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, WORLD, &window.base, &window.win);

@@ -14,15 +14,14 @@ static void send_burst(void)
     MPI_Barrier(WORLD);
     for (int i = 0; i < messages; i++)
         MPI_Send(&i, 1, MPI_INT, 0, DATA, WORLD);
-    MPI_Send(NULL, 0, MPI_INT, 0, END, WORLD);
+    MPI_Send(nullptr, 0, MPI_INT, 0, END, WORLD);
 }
 
-static void receive_burst(int id)
+static void receive_burst(int)
 {
-    (void)id;
     pthread_mutex_lock(&turn);
     MPI_Barrier(WORLD);
-    MPI_Recv(NULL, 0, MPI_INT, 1, END, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(nullptr, 0, MPI_INT, 1, END, WORLD, MPI_STATUS_IGNORE);
     for (int i = 0, value; i < messages; i++) {
         MPI_Recv(&value, 1, MPI_INT, 1, DATA, WORLD, MPI_STATUS_IGNORE);
         CHECK(value == i);
@@ -35,7 +34,7 @@ int main(void)
 {
     start(2);
     messages = native ? MESSAGES : MESSAGES / 20;
-    pthread_barrier_init(&all_alive, NULL, THREADS);
+    pthread_barrier_init(&all_alive, nullptr, THREADS);
     double before = peak_mib();
     if (rank == 0)
         run_threads(THREADS, receive_burst);

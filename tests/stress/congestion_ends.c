@@ -17,9 +17,8 @@ static void receive_some(int count)
     }
 }
 
-static void receive_share(int id)
+static void receive_share(int)
 {
-    (void)id;
     receive_some(EACH);
     pthread_barrier_wait(&all_alive);
 }
@@ -33,7 +32,7 @@ int main(void)
         MPI_Isend(out, LENGTH, MPI_INT, 0, i == BACKLOG, WORLD, &sends[i]);
     static int last[LENGTH];
     MPI_Recv(last, LENGTH, MPI_INT, 0, 1, WORLD, MPI_STATUS_IGNORE);
-    pthread_barrier_init(&all_alive, NULL, THREADS);
+    pthread_barrier_init(&all_alive, nullptr, THREADS);
     run_threads(THREADS, receive_share);
     receive_some(BACKLOG - THREADS * EACH);
     MPI_Waitall(BACKLOG + 1, sends, MPI_STATUSES_IGNORE);

@@ -15,15 +15,13 @@ static int query(void *state, MPI_Status *st)
     MPI_Status_set_cancelled(st, 0);
     return MPI_Status_set_elements(st, MPI_INT, 3);
 }
-static int release(void *state)
+static int release(void *)
 {
-    (void)state;
     freed++;
     return MPI_SUCCESS;
 }
-static int cancel(void *state, int complete)
+static int cancel(void *, int)
 {
-    (void)state, (void)complete;
     return MPI_SUCCESS;
 }
 

@@ -10,8 +10,8 @@
 
 enum { N = (1 << 30) + (1 << 21) + 3 }; /* ints */
 enum { BLOCKS = 4099, BLOCK = 251, STRIDE = 262201, SENT_AT = 17, PUT_AT = 1001 };
-_Static_assert((BLOCKS - 1LL) * STRIDE > 1 << 30, "the blocks span more than 4 GiB");
-_Static_assert((BLOCKS - 1LL) * STRIDE + PUT_AT + BLOCK <= N, "the blocks fit the buffer");
+static_assert((BLOCKS - 1LL) * STRIDE > 1 << 30, "the blocks span more than 4 GiB");
+static_assert((BLOCKS - 1LL) * STRIDE + PUT_AT + BLOCK <= N, "the blocks fit the buffer");
 
 static const MPI_Count BYTES = (MPI_Count)N * sizeof(int);
 

@@ -36,9 +36,8 @@ static MPI_Request sends[STREAM];
 static int sent, exact_receives;
 
 /* Each part of the stream comes from a new thread. */
-static void send_part(int id)
+static void send_part(int)
 {
-    (void)id;
     for (int end = sent + STREAM / 6; sent < end; sent++)
         MPI_Isend(stream + sent, length_of(sent), MPI_INT, next, tag_of(sent), comm, &sends[sent]);
 }

@@ -1,7 +1,6 @@
 /* The mode of progress, and the transport, that a test runs in. */
 #pragma once
 
-#include <stdbool.h>
 #include <stdlib.h>
 #include <strings.h>
 

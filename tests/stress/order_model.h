@@ -10,7 +10,6 @@
 #pragma once
 
 #include <mpi.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 struct message {
@@ -50,7 +49,7 @@ struct history {
 };
 
 struct verdict {
-    const char *violation; /* NULL if there is none */
+    const char *violation; /* null if there is none */
     int posting;
 };
 
@@ -74,7 +73,7 @@ static inline const char *judge_match(struct strand *strand, const struct postin
             (readable && posting->got.identity != due->message.identity))
             return "got another message than the first that fits";
         due->taken = posting->result == RECEIVED;
-        return NULL;
+        return nullptr;
     }
     return "got a message, though none that fits is left";
 }
@@ -88,7 +87,7 @@ static inline const char *judge_cancellation(const struct history *history, int 
             fits(cancelled->source, cancelled->tag, &later->got))
             return "was passed over while pending";
     }
-    return NULL;
+    return nullptr;
 }
 
 static inline struct verdict judge(const struct history *history)
@@ -110,5 +109,5 @@ static inline struct verdict judge(const struct history *history)
             return (struct verdict){violation, i};
         unreceived -= posting->result == RECEIVED;
     }
-    return (struct verdict){unreceived ? "a message was never received" : NULL, -1};
+    return (struct verdict){unreceived ? "a message was never received" : nullptr, -1};
 }

@@ -18,7 +18,7 @@ static void await_signal(enum way way)
     while (way == IPROBE && !done)
         MPI_Iprobe(1, SIGNAL, WORLD, &done, MPI_STATUS_IGNORE);
     MPI_Request request;
-    MPI_Irecv(NULL, 0, MPI_INT, 1, SIGNAL, WORLD, &request);
+    MPI_Irecv(nullptr, 0, MPI_INT, 1, SIGNAL, WORLD, &request);
     while (way == TEST && !done)
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -48,7 +48,7 @@ static void serve(MPI_Comm comm, int tag, enum need need, enum way way, int send
         await_signal(way);
     MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
     if (rank == 1)
-        MPI_Send(NULL, 0, MPI_INT, 0, SIGNAL, WORLD);
+        MPI_Send(nullptr, 0, MPI_INT, 0, SIGNAL, WORLD);
     CHECK(is_ramp(data, total, tag));
 }
 

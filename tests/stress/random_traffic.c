@@ -154,7 +154,7 @@ struct receiver {
     } slots[MOST_PENDING];
 };
 
-static _Noreturn void fail(const struct receiver *receiver, int index, const char *violation)
+[[noreturn]] static void fail(const struct receiver *receiver, int index, const char *violation)
 {
     fprintf(stderr, "WRONG on rank %d: posting %d: %s\n%s", rank, index, violation, provenance);
     for (int i = index < 8 ? 0 : index - 8; i <= index; i++) {
@@ -175,7 +175,7 @@ static int tag_index(const struct plan *plan, int tag)
 static void expect_messages(struct receiver *receiver)
 {
     const struct plan *plan = receiver->plan;
-    receiver->history = (struct history){receiver->strands, size * plan->strands, NULL, 0};
+    receiver->history = (struct history){receiver->strands, size * plan->strands, nullptr, 0};
     for (int s = 0; s < receiver->history.strand_count; s++) {
         struct strand *strand = &receiver->strands[s];
         strand->sends = calloc((size_t)plan->sends, sizeof *strand->sends);
@@ -207,7 +207,7 @@ static int log_posting(struct receiver *receiver, struct posting wish)
     return history->posting_count++;
 }
 
-/* `buffer` is NULL for a probe. */
+/* `buffer` is null for a probe. */
 static void log_result(struct receiver *receiver, int index, const MPI_Status *status,
                        const int *buffer)
 {
@@ -333,7 +333,7 @@ static void probe(struct receiver *receiver, struct posting wish, bool take, boo
     else
         MPI_Iprobe(wish.source, wish.tag, comm, &found, &status);
     if (found)
-        log_result(receiver, log_posting(receiver, wish), &status, NULL);
+        log_result(receiver, log_posting(receiver, wish), &status, nullptr);
     if (found && take)
         receive(receiver, wish, message, one_in(&receiver->random, 2));
 }
@@ -496,7 +496,7 @@ static void sample_memory(double fraction_of_run)
     for (char line[256]; fgets(line, sizeof line, status);)
         for (enum memory kind = 0; kind < MEMORIES; kind++)
             if (strncmp(line, fields[kind], strlen(fields[kind])) == 0)
-                period->total_mib[kind] += strtod(line + strlen(fields[kind]), NULL) / 1024;
+                period->total_mib[kind] += strtod(line + strlen(fields[kind]), nullptr) / 1024;
     fclose(status);
     period->samples++;
 }
@@ -522,9 +522,8 @@ static void judge_memory(void)
     }
 }
 
-static void report_stall(int signal_number)
+static void report_stall(int)
 {
-    (void)signal_number;
     static const char text[] = "WRONG: a round has stalled\n";
     if (write(STDERR_FILENO, text, sizeof text - 1) > 0 &&
         write(STDERR_FILENO, provenance, strlen(provenance)) > 0)
@@ -536,10 +535,10 @@ int main(int argc, char **argv)
 {
     start(ANY_SIZE);
     CHECK(size <= MOST_RANKS);
-    uint64_t seed = argc > 1 ? strtoull(argv[1], NULL, 0) : 0;
+    uint64_t seed = argc > 1 ? strtoull(argv[1], nullptr, 0) : 0;
     seed = seed ? seed : (uint64_t)(now() * 1e6);
     double began = now(), duration = full ? 5 : 0.5;
-    duration = argc > 2 ? strtod(argv[2], NULL) : duration;
+    duration = argc > 2 ? strtod(argv[2], nullptr) : duration;
     MPI_Bcast(&seed, 1, MPI_UINT64_T, 0, WORLD);
     if (rank == 0) /* now, in case of a crash */
         fprintf(stderr, "seed %llu\n", (unsigned long long)seed);

@@ -17,7 +17,7 @@ static void send_all(pid_t receiver)
     ramp(values, MESSAGES, 0);
     for (int i = 0; i < MESSAGES; i++)
         MPI_Issend(&values[i], 1, MPI_INT, 0, 1, WORLD, &requests[i]);
-    MPI_Send(NULL, 0, MPI_INT, 0, 2, WORLD);
+    MPI_Send(nullptr, 0, MPI_INT, 0, 2, WORLD);
     sleep_ms(200);
     MPI_Waitall(MESSAGES, requests, MPI_STATUSES_IGNORE);
     CHECK(kill(receiver, SIGUSR1) == 0);
@@ -26,7 +26,7 @@ static void send_all(pid_t receiver)
 static void receive_all(const sigset_t *signals)
 {
     int value;
-    MPI_Recv(NULL, 0, MPI_INT, 1, 2, WORLD, MPI_STATUS_IGNORE);
+    MPI_Recv(nullptr, 0, MPI_INT, 1, 2, WORLD, MPI_STATUS_IGNORE);
     for (int i = 0; i < MESSAGES; i++) {
         MPI_Recv(&value, 1, MPI_INT, 1, 1, WORLD, MPI_STATUS_IGNORE);
         CHECK(value == i);
@@ -42,7 +42,7 @@ int main(void)
     sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
-    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    pthread_sigmask(SIG_BLOCK, &signals, nullptr);
     start(2);
     int receiver = getpid();
     MPI_Bcast(&receiver, 1, MPI_INT, 0, WORLD);

@@ -46,7 +46,7 @@ static inline void *run_leg(void *argument)
     struct relay *relay = argument;
     for (int steps = 1 + below(&relay->random, relay->longest_leg); steps && !relay->over; steps--)
         relay->over = !relay->step(relay->state);
-    return NULL;
+    return nullptr;
 }
 
 static inline void *run_legs(void *argument)
@@ -57,8 +57,8 @@ static inline void *run_legs(void *argument)
         if (relay->runners > 1 && one_in(&relay->random, 16)) {
             /* A thread that exits with its requests pending. */
             pthread_t visitor;
-            CHECK(pthread_create(&visitor, NULL, run_leg, relay) == 0);
-            CHECK(pthread_join(visitor, NULL) == 0);
+            CHECK(pthread_create(&visitor, nullptr, run_leg, relay) == 0);
+            CHECK(pthread_join(visitor, nullptr) == 0);
         } else {
             run_leg(relay);
         }
@@ -66,7 +66,7 @@ static inline void *run_legs(void *argument)
     }
     /* The news that it is over goes round the ring. */
     sem_post(&relay->runner[(runner - relay->runner + 1) % relay->runners].baton);
-    return NULL;
+    return nullptr;
 }
 
 /* Draws the number of runners, and how often they change. */
@@ -83,14 +83,14 @@ static inline void relay_start(struct relay *relay, bool (*step)(void *), void *
         sem_init(&relay->runner[i].baton, 0, 0);
     }
     for (int i = 0; i < runners; i++)
-        CHECK(pthread_create(&relay->runner[i].thread, NULL, run_legs, &relay->runner[i]) == 0);
+        CHECK(pthread_create(&relay->runner[i].thread, nullptr, run_legs, &relay->runner[i]) == 0);
     sem_post(&relay->runner[0].baton);
 }
 
 static inline void relay_join(struct relay *relay)
 {
     for (int i = 0; i < relay->runners; i++)
-        CHECK(pthread_join(relay->runner[i].thread, NULL) == 0);
+        CHECK(pthread_join(relay->runner[i].thread, nullptr) == 0);
     for (int i = 0; i < relay->runners; i++)
         sem_destroy(&relay->runner[i].baton);
 }

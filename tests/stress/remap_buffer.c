@@ -27,14 +27,14 @@ static int *replace(int *buf, int how)
     if (how == 2)
         CHECK(madvise(buf + N / 4, BYTES / 2, MADV_DONTNEED) == 0);
     if (how == 3)
-        CHECK(mremap(map(NULL, 0), BYTES, BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, buf) == buf);
+        CHECK(mremap(map(nullptr, 0), BYTES, BYTES, MREMAP_MAYMOVE | MREMAP_FIXED, buf) == buf);
     return buf;
 }
 
 int main(void)
 {
     start(2);
-    int *buf = map(NULL, 0);
+    int *buf = map(nullptr, 0);
     int turn = emulated ? WAYS + 1 : 20; /* rounds until the other rank sends */
     for (int round = 0; round < (emulated ? 2 : 6) * turn; round++) {
         int sender = round / turn % 2, skip = round % 3 * 1001, first = 1 + round * N;

@@ -41,7 +41,7 @@ static void hammer(struct cells *c)
 {
     int count[TOTAL];
     MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, win);
-    *c = (struct cells){0};
+    *c = (struct cells){};
     MPI_Win_unlock(rank, win);
     MPI_Barrier(WORLD);
     MPI_Win_lock_all(0, win);

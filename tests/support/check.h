@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,9 +31,9 @@ static bool unmet;
 
 __attribute__((constructor)) static void read_test_form(void)
 {
-    full = getenv("TEST_FULL") != NULL;
-    emulated = getenv("TEST_EMULATED") != NULL;
-    native = getenv("TEST_INSTRUMENTED") == NULL && !emulated;
+    full = getenv("TEST_FULL") != nullptr;
+    emulated = getenv("TEST_EMULATED") != nullptr;
+    native = getenv("TEST_INSTRUMENTED") == nullptr && !emulated;
 }
 
 /* Of a test's short form: a sanitizer makes each round many times slower, and the guest more so. */
@@ -50,7 +49,7 @@ static inline int sized(int short_form, int full_form)
     return full && native ? full_form : scaled(short_form);
 }
 
-_Noreturn static inline void check_failed(const char *file, int line, const char *condition)
+[[noreturn]] static inline void check_failed(const char *file, int line, const char *condition)
 {
     fprintf(stderr, "WRONG on rank %d: %s:%d: %s\n", rank, file, line, condition);
     _Exit(EXIT_FAILURE); /* mpiexec ends the other ranks */
@@ -76,7 +75,7 @@ enum { ANY_SIZE = 0 };
 static inline void start(int ranks)
 {
     int level;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &level);
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     CHECK(level == MPI_THREAD_MULTIPLE);
@@ -99,7 +98,7 @@ static inline void *run_job(void *argument)
 {
     struct job *job = argument;
     job->body(job->id);
-    return NULL;
+    return nullptr;
 }
 
 /* Runs body(0) .. body(count - 1), each in a new thread, and joins them. */
@@ -108,10 +107,10 @@ static inline void run_threads(int count, void (*body)(int))
     struct job jobs[count];
     for (int i = 0; i < count; i++) {
         jobs[i] = (struct job){.body = body, .id = i};
-        CHECK(pthread_create(&jobs[i].thread, NULL, run_job, &jobs[i]) == 0);
+        CHECK(pthread_create(&jobs[i].thread, nullptr, run_job, &jobs[i]) == 0);
     }
     for (int i = 0; i < count; i++)
-        CHECK(pthread_join(jobs[i].thread, NULL) == 0);
+        CHECK(pthread_join(jobs[i].thread, nullptr) == 0);
 }
 
 /* ---- Time and memory, all without entering MPI ---- */

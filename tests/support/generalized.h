@@ -4,25 +4,22 @@
 #include <mpi.h>
 #include <stddef.h>
 
-static inline int query_nothing(void *state, MPI_Status *status)
+static inline int query_nothing(void *, MPI_Status *)
 {
-    (void)state, (void)status;
     return MPI_SUCCESS;
 }
 
-static inline int free_nothing(void *state)
+static inline int free_nothing(void *)
 {
-    (void)state;
     return MPI_SUCCESS;
 }
 
-static inline int cancel_nothing(void *state, int complete)
+static inline int cancel_nothing(void *, int)
 {
-    (void)state, (void)complete;
     return MPI_SUCCESS;
 }
 
 static inline void start_empty_request(MPI_Request *request)
 {
-    MPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, NULL, request);
+    MPI_Grequest_start(query_nothing, free_nothing, cancel_nothing, nullptr, request);
 }

@@ -97,7 +97,8 @@ def in_guest(*command: Word, faults: str = "", limit_s: float = 300, **variables
 def program(source: str) -> Path:
     """Compiles a source, named from the top of the tree, into the current folder."""
     output = Path(Path(source).stem).resolve()
-    run(MPICC, "-D_GNU_SOURCE", f"-I{ROOT}/tests", ROOT / source, "-o", output, "-lm").succeeds()
+    flags = "-std=c23", "-D_GNU_SOURCE", f"-I{ROOT}/tests"
+    run(MPICC, *flags, ROOT / source, "-o", output, "-lm").succeeds()
     return output
 
 

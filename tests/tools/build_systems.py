@@ -11,7 +11,7 @@ from harness import BUILD, INSTRUMENTED, MPICC, ROOT, main, mpiexec, run
 COMPILER = run(MPICC, "-showme:command").out.strip()
 
 CMAKE = """
-cmake_minimum_required(VERSION 3.10)
+cmake_minimum_required(VERSION 4.4)
 project(hello C)
 find_package(MPI 5.0 REQUIRED)
 add_executable(hello hello.c)

@@ -11,7 +11,7 @@ static void check_choice(void)
                                    .value = &value,
                                    .enumerators = "X_ON, X_ONCE, X_NOT_NOW"};
     CHECK(weft_setting_parse(&setting, "Once") && value == 1);
-    CHECK(weft_setting_parse(&setting, NULL) && value == 0);
+    CHECK(weft_setting_parse(&setting, nullptr) && value == 0);
     CHECK(weft_setting_parse(&setting, "\tnot_now ") && value == 2);
     CHECK(!weft_setting_parse(&setting, "onc"));
     CHECK(!weft_setting_parse(&setting, "on once"));
@@ -37,7 +37,7 @@ static void check_list(void)
                                    .value = &value,
                                    .fallback = "all",
                                    .enumerators = "X_A, X_AB, X_C"};
-    CHECK(weft_setting_parse(&setting, NULL) && lists(&value, "012") && value.is_all);
+    CHECK(weft_setting_parse(&setting, nullptr) && lists(&value, "012") && value.is_all);
     CHECK(weft_setting_parse(&setting, "ab") && lists(&value, "1") && !value.is_all);
     CHECK(weft_setting_parse(&setting, " C , a,c ") && lists(&value, "20"));
     const char *bad[] = {",", "a,", ",a", "a,,c", "a c", "abc", "a,all", "1"};
@@ -60,7 +60,7 @@ static void check_timeout(void)
 {
     double value;
     struct weft_setting setting = {.kind = WEFT_SETTING_TIMEOUT, .value = &value, .fallback = "6"};
-    CHECK(weft_setting_parse(&setting, NULL) && value == 6);
+    CHECK(weft_setting_parse(&setting, nullptr) && value == 6);
     CHECK(weft_setting_parse(&setting, "0.5") && value == 0.5);
     CHECK(!weft_setting_parse(&setting, "0.0"));
 }
@@ -95,7 +95,7 @@ static void check_cpus(void)
     struct weft_setting setting = {.kind = WEFT_SETTING_CPUS, .value = &cpus, .fallback = "none"};
     CHECK(weft_setting_parse(&setting, "0, 4-6") && CPU_COUNT(&cpus) == 4);
     CHECK(CPU_ISSET(0, &cpus) && CPU_ISSET(4, &cpus) && CPU_ISSET(6, &cpus));
-    CHECK(weft_setting_parse(&setting, NULL) && CPU_COUNT(&cpus) == 0);
+    CHECK(weft_setting_parse(&setting, nullptr) && CPU_COUNT(&cpus) == 0);
     const char *bad[] = {"1,", "3-1", "-1", "1-", "100000", "1 2"};
     for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
         CHECK(!weft_setting_parse(&setting, bad[i]));

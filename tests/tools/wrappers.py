@@ -16,14 +16,14 @@ def answer(*query, wrapper=MPICC, **variables):
 
 
 def test_compile_then_link():
-    run(MPICC, "-std=c99", *STRICT, "-c", HELLO).succeeds()
+    run(MPICC, "-std=c23", *STRICT, "-c", HELLO).succeeds()
     run(MPICC, "hello.o", "-o", "linked").succeeds()
     assert run("./linked").succeeds().out == GREETING
 
 
 def test_cxx():
     source = ROOT / "tests/tools/programs/version.cpp"
-    run(MPICXX, "-std=c++11", *STRICT, source, "-o", "version").succeeds()
+    run(MPICXX, "-std=c++23", *STRICT, source, "-o", "version").succeeds()
     assert run("./version").succeeds().out == "MPI 5.0\n"
 
 

@@ -35,14 +35,14 @@ TIMINGS = (
 @functools.cache
 def built(source, *flags, **compiler):
     output = Path(f"{source.stem}-{len(list(Path().iterdir()))}").resolve()
-    run(MPICC, *FLAGS, *flags, source, "-o", output, "-lm", **compiler).succeeds()
+    run(MPICC, "-std=c23", *FLAGS, *flags, source, "-o", output, "-lm", **compiler).succeeds()
     return output
 
 
 def clang():
-    if not shutil.which("clang"):
-        raise SkipTest("clang is not installed")
-    return {"WEFT_CC": "clang"}
+    if not shutil.which("clang-22"):
+        raise SkipTest("clang-22 is not installed")
+    return {"WEFT_CC": "clang-22"}
 
 
 def loaded_by(program, **variables):

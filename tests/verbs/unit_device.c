@@ -52,7 +52,7 @@ static void open_end(struct end *end, const char *interface)
 {
     CHECK(open_as(interface, &end->device));
     end->domain = weft_ibv.alloc_pd(end->device.context);
-    end->completions = weft_ibv.create_cq(end->device.context, 4, NULL, NULL, 0);
+    end->completions = weft_ibv.create_cq(end->device.context, 4, nullptr, nullptr, 0);
     CHECK(end->domain && end->completions);
     end->region =
         weft_ibv.reg_mr(end->domain, end->buffer, sizeof end->buffer, IBV_ACCESS_LOCAL_WRITE);
@@ -90,7 +90,7 @@ static bool completes(struct end *end, double within_s)
 
 static void check_datagram(const char *from, const char *to, bool lost)
 {
-    struct end sender = {.buffer = {PAYLOAD}}, receiver = {0};
+    struct end sender = {.buffer = {PAYLOAD}}, receiver = {};
     open_end(&sender, from);
     open_end(&receiver, to);
     struct ibv_sge room = {(uintptr_t)receiver.buffer, sizeof receiver.buffer,

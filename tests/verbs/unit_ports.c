@@ -26,9 +26,8 @@ static union ibv_gid gid(const char *text)
     return gid;
 }
 
-static int distance(const char *device, void *context)
+static int distance(const char *device, void *)
 {
-    (void)context;
     distances_asked++;
     return strncmp(device, "near", 4) != 0;
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 static hwloc_topology_t topology;
-static hwloc_bitmap_t *shares; /* by rank; NULL if ranks are not bound */
+static hwloc_bitmap_t *shares; /* by rank; null if ranks are not bound */
 
 /* The disjoint sets of CPUs that are shared out, each whole. */
 struct units {
@@ -21,8 +21,8 @@ static bool may_have_numa_domains(void)
 {
     if (getenv("HWLOC_SYNTHETIC") || getenv("HWLOC_XMLFILE"))
         return true;
-    glob_t nodes = {0};
-    glob("/sys/devices/system/node/node[0-9]*", GLOB_NOSORT, NULL, &nodes);
+    glob_t nodes = {};
+    glob("/sys/devices/system/node/node[0-9]*", GLOB_NOSORT, nullptr, &nodes);
     bool several = nodes.gl_pathc > 1;
     globfree(&nodes);
     return several;

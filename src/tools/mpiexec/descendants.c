@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -27,7 +26,7 @@ static size_t kill_children(void)
         return 0;
     size_t count = 0;
     for (struct dirent *entry; (entry = readdir(processes));) {
-        pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
+        pid_t process = (pid_t)strtol(entry->d_name, nullptr, 10);
         if (process > 0 && is_child(process) && kill(process, SIGKILL) == 0)
             count++;
     }
@@ -38,11 +37,11 @@ static size_t kill_children(void)
 void descendants_kill(void)
 {
     /* Each generation that dies leaves the next to us. */
-    while (waitpid(-1, NULL, WNOHANG) >= 0) {
+    while (waitpid(-1, nullptr, WNOHANG) >= 0) {
         size_t killed = kill_children();
         if (killed == 0)
             return;
         while (killed-- > 0)
-            wait(NULL);
+            wait(nullptr);
     }
 }

@@ -18,7 +18,7 @@
 
 /* How long processes have to end by themselves once the job is over: ranks often fail together,
  * and the one that explains why may not be the first. */
-#define SETTLE_SECONDS 0.2
+constexpr double SETTLE_SECONDS = 0.2;
 
 static const struct options *options;
 static pid_t front;
@@ -178,7 +178,7 @@ static void become_mortal(sigset_t forwarded)
         sigaddset(&forwarded, SIGALRM);
         alarm(1);
     }
-    pthread_sigmask(SIG_UNBLOCK, &forwarded, NULL);
+    pthread_sigmask(SIG_UNBLOCK, &forwarded, nullptr);
 }
 
 int keeper_run(const struct options *job_options, pid_t parent, const sigset_t *forwarded,

@@ -29,7 +29,7 @@ static sigset_t signals_to_forward(void)
     sigemptyset(&set);
     for (size_t i = 0; i < weft_length_of(candidates); i++) {
         struct sigaction action;
-        if (sigaction(candidates[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+        if (sigaction(candidates[i], nullptr, &action) == 0 && action.sa_handler != SIG_IGN)
             sigaddset(&set, candidates[i]);
     }
     return set;
@@ -42,7 +42,7 @@ static void die_of_interrupt(void)
     sigemptyset(&interrupt);
     sigaddset(&interrupt, SIGINT);
     raise(SIGINT);
-    sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
+    sigprocmask(SIG_UNBLOCK, &interrupt, nullptr);
 }
 
 static int wait_for_keeper(pid_t keeper, sigset_t awaited)
@@ -75,7 +75,7 @@ static int wait_for_keeper(pid_t keeper, sigset_t awaited)
 int main(int argc, char **argv)
 {
     fill_closed_standard_streams();
-    setvbuf(stderr, NULL, _IOLBF, 0);
+    setvbuf(stderr, nullptr, _IOLBF, 0);
     const struct options *options = options_parse(argc, argv);
     weft_settings_load(); /* one complaint about a bad value, and not one from every rank */
 

@@ -43,7 +43,7 @@ struct parser {
 static const char *take_value(struct parser *parser)
 {
     const char *value = parser->attached;
-    parser->attached = NULL;
+    parser->attached = nullptr;
     if (!value && !*parser->next)
         errx(EXIT_USAGE, "%s needs a value", parser->option);
     return value ? value : *parser->next++;
@@ -65,7 +65,7 @@ static struct variable take_variable(struct parser *parser, bool value_follows)
     size_t length = strcspn(text, "=");
     if (length == 0)
         errx(EXIT_USAGE, "%s is given '%s', which names no variable", parser->option, text);
-    struct variable variable = {memcpy(weft_allocate_zeroed(length + 1, 1), text, length), NULL};
+    struct variable variable = {memcpy(weft_allocate_zeroed(length + 1, 1), text, length), nullptr};
     if (text[length])
         variable.value = text + length + 1;
     else if (value_follows)
@@ -137,9 +137,8 @@ static void on_bind_to(struct parser *parser)
          parser->option, text);
 }
 
-static void on_report_bindings(struct parser *parser)
+static void on_report_bindings(struct parser *)
 {
-    (void)parser;
     options.report_bindings = true;
 }
 
@@ -169,23 +168,21 @@ static void on_hosts(struct parser *parser)
     }
 }
 
-static void on_help(struct parser *parser)
+static void on_help(struct parser *)
 {
-    (void)parser;
     fputs(usage, stdout);
     exit(EXIT_SUCCESS);
 }
 
-static void on_version(struct parser *parser)
+static void on_version(struct parser *)
 {
-    (void)parser;
     puts("mpiexec (Weft) " WEFT_VERSION);
     exit(EXIT_SUCCESS);
 }
 
 static const struct known_option {
     const char *names[3];
-    void (*handle)(struct parser *parser); /* NULL if the option is ignored */
+    void (*handle)(struct parser *parser); /* null if the option is ignored */
     int ignored_values;
 } known_options[] = {
     {{"n", "np"}, on_ranks, 0},
@@ -199,9 +196,9 @@ static const struct known_option {
     {{"H", "host", "hosts"}, on_hosts, 0},
     {{"h", "help"}, on_help, 0},
     {{"V", "version"}, on_version, 0},
-    {{"oversubscribe", "allow-run-as-root", "use-hwthread-cpus"}, NULL, 0},
-    {{"map-by"}, NULL, 1},
-    {{"mca"}, NULL, 2},
+    {{"oversubscribe", "allow-run-as-root", "use-hwthread-cpus"}, nullptr, 0},
+    {{"map-by"}, nullptr, 1},
+    {{"mca"}, nullptr, 2},
 };
 
 static const struct known_option *find_option(const char *name, size_t length)
@@ -212,7 +209,7 @@ static const struct known_option *find_option(const char *name, size_t length)
             if (is_name(name, length, known->names[j]))
                 return known;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void parse_option(struct parser *parser, const char *option)
@@ -223,7 +220,7 @@ static void parse_option(struct parser *parser, const char *option)
     if (!known)
         errx(EXIT_USAGE, "unknown option '%s'; see mpiexec --help", option);
     parser->option = option;
-    parser->attached = name[length] ? name + length + 1 : NULL;
+    parser->attached = name[length] ? name + length + 1 : nullptr;
     if (known->handle)
         known->handle(parser);
     for (int i = 0; i < known->ignored_values; i++)
@@ -254,8 +251,8 @@ static bool parse_program(struct parser *parser)
     if (options.size > WEFT_MAX_RANKS)
         errx(EXIT_USAGE, "a job has at most %d ranks, not %d", WEFT_MAX_RANKS, options.size);
 
-    bool has_colon = *parser->next != NULL;
-    *parser->next++ = NULL;
+    bool has_colon = *parser->next != nullptr;
+    *parser->next++ = nullptr;
     return has_colon;
 }
 

@@ -3,8 +3,6 @@
 
 #include "util/compiler.h"
 
-#include <stdbool.h>
-
 enum bind_to { BIND_AUTO, BIND_NONE, BIND_HWTHREAD, BIND_CORE, BIND_NUMA, BIND_PACKAGE };
 
 struct variable {
@@ -16,8 +14,8 @@ struct variable {
 struct program {
     int index;
     int ranks;
-    char **arguments;           /* ends with NULL */
-    const char *directory;      /* NULL for mpiexec's own */
+    char **arguments;           /* ends with null */
+    const char *directory;      /* null for mpiexec's own */
     struct variable *variables; /* for this program alone */
     int variable_count;
 };

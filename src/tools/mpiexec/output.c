@@ -40,7 +40,7 @@ struct stream {
 
 static struct sink sinks[2];
 static struct sink *error_sink; /* the first, if both are the same file */
-static struct stream *streams;  /* NULL if ranks write directly */
+static struct stream *streams;  /* null if ranks write directly */
 static size_t stream_count;
 static bool prompt_is_held;
 static int readable, stop;
@@ -69,14 +69,14 @@ static void emit(const struct stream *stream, const char *bytes, size_t length)
     if (sink->mid_line && sink->mid_line != stream)
         write_all(sink, "\n", 1);
     write_all(sink, bytes, length);
-    sink->mid_line = bytes[length - 1] == '\n' ? NULL : stream;
+    sink->mid_line = bytes[length - 1] == '\n' ? nullptr : stream;
 }
 
 static void emit_held(struct stream *stream)
 {
     emit(stream, stream->held, stream->held_length);
     free(stream->held);
-    stream->held = NULL;
+    stream->held = nullptr;
     stream->held_length = 0;
 }
 
@@ -95,7 +95,7 @@ static void hold(struct stream *stream, const char *bytes, size_t length)
 static void close_stream(struct stream *stream)
 {
     emit_held(stream);
-    epoll_ctl(readable, EPOLL_CTL_DEL, stream->descriptor, NULL);
+    epoll_ctl(readable, EPOLL_CTL_DEL, stream->descriptor, nullptr);
     close(stream->descriptor);
     stream->descriptor = -1;
 }
@@ -187,15 +187,15 @@ void output_prepare(int size)
     error_sink = &sinks[is_same_file(STDOUT_FILENO, STDERR_FILENO) ? 0 : 1];
     readable = must(epoll_create1(EPOLL_CLOEXEC), "watch for output");
     stop = must(eventfd(0, EFD_CLOEXEC), "watch for output");
-    watch(stop, NULL);
+    watch(stop, nullptr);
 }
 
 /* A rank that sees a terminal writes each line at once, where it would fill a buffer for a pipe. */
 static bool open_terminal(int ends[2])
 {
-    struct termios raw = {0};
+    struct termios raw = {};
     cfmakeraw(&raw);
-    if (openpty(&ends[0], &ends[1], NULL, &raw, NULL) != 0)
+    if (openpty(&ends[0], &ends[1], nullptr, &raw, nullptr) != 0)
         return false;
     fcntl(ends[0], F_SETFD, FD_CLOEXEC);
     fcntl(ends[1], F_SETFD, FD_CLOEXEC);
@@ -220,7 +220,7 @@ int output_open(int standard)
 
 void output_start(void)
 {
-    if (streams && (errno = pthread_create(&carrier, NULL, run_carrier, NULL)) != 0)
+    if (streams && (errno = pthread_create(&carrier, nullptr, run_carrier, nullptr)) != 0)
         err(EXIT_FAILURE, "cannot start a thread");
 }
 
@@ -229,7 +229,7 @@ bool output_finish(void)
     if (!streams)
         return true;
     eventfd_write(stop, 1);
-    pthread_join(carrier, NULL);
+    pthread_join(carrier, nullptr);
     int error = sinks[0].error ? sinks[0].error : sinks[1].error;
     if (error == 0 || error == EPIPE)
         return true;

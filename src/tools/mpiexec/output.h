@@ -1,8 +1,6 @@
 /* Carries the ranks' output to mpiexec's own, in whole lines. */
 #pragma once
 
-#include <stdbool.h>
-
 /* Before the first rank starts. */
 void output_prepare(int size);
 

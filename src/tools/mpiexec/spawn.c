@@ -81,7 +81,8 @@ static int execute(const struct program *program)
     return errno;
 }
 
-_Noreturn static void become_rank(const struct program *program, int rank, int output, int errors)
+[[noreturn]] static void become_rank(const struct program *program, int rank, int output,
+                                     int errors)
 {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != launcher)
@@ -97,7 +98,7 @@ _Noreturn static void become_rank(const struct program *program, int rank, int o
     set_number("WEFT_APPNUM", program->index);
     binding_apply(rank);
     setrlimit(RLIMIT_NOFILE, &rank_file_limit);
-    sigprocmask(SIG_SETMASK, &rank_signal_mask, NULL);
+    sigprocmask(SIG_SETMASK, &rank_signal_mask, nullptr);
     weft_report_send(reports, WEFT_REPORT_CANNOT_RUN, rank, execute(program));
     _exit(EXIT_CANNOT_RUN);
 }

@@ -9,7 +9,7 @@ bool weft_psm2_is_claimed;
 
 enum { MANUAL_PATIENCE_FACTOR = 60 };
 
-_Static_assert(sizeof(struct weft_card) <= WEFT_CARD_BYTES, "the directory has room for it");
+static_assert(sizeof(struct weft_card) <= WEFT_CARD_BYTES, "the directory has room for it");
 
 const struct weft_card *weft_network_card(const struct weft_network *network, int process)
 {

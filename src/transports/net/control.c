@@ -3,7 +3,7 @@
 #include "transports/net/link.h"
 #include "transports/net/remote.h"
 
-#define PAGE_INTERVAL (30 * WEFT_MICROSECOND)
+constexpr int64_t PAGE_INTERVAL = 30 * WEFT_MICROSECOND;
 
 /* ---- Inside the base port. Each returns false if the route has no room. ---- */
 
@@ -54,7 +54,7 @@ static bool send_tallies(struct weft_control *control, struct weft_route *route)
         return false;
     control->answer_owed = 0;
     /* The counts that matter came before a message that the peer had when it asked. */
-    weft_tallies_read(control->tallies, (uint64_t(*)[2])packet->body);
+    weft_tallies_read(control->tallies, (uint64_t (*)[2])packet->body);
     weft_packet_send(route, sizeof control->their_counts, false);
     return true;
 }
@@ -74,7 +74,7 @@ void weft_control_take_query(struct weft_control *control, const struct weft_pac
 
 void weft_control_take_tallies(struct weft_control *control, const struct weft_packet *packet)
 {
-    const uint64_t(*counts)[2] = (const uint64_t(*)[2])packet->body;
+    const uint64_t (*counts)[2] = (const uint64_t (*)[2])packet->body;
     /* Relaxed: `answered` publishes them, and counts that are later still do no harm. */
     for (int lane = 0; lane < WEFT_LANES; lane++)
         for (int way = 0; way < 2; way++)

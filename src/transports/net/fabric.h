@@ -1,7 +1,6 @@
 /* What the network asks of a driver. A driver answers through port.h. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -20,7 +19,7 @@ enum { WEFT_LARGEST_WRITE = 2 << 20 };
 /* A poll that finds this many completions may have left some. */
 enum { WEFT_POLL_BATCH = 16 };
 
-#define WEFT_NO_DEADLINE INT64_MAX
+constexpr int64_t WEFT_NO_DEADLINE = INT64_MAX;
 
 struct weft_network;
 struct weft_port;
@@ -39,7 +38,7 @@ struct weft_target {
 
 /* Memory that the adapter may use, until it is withdrawn. */
 struct weft_region {
-    void *handle;             /* NULL if there is none */
+    void *handle;             /* null if there is none */
     struct weft_target start; /* how a peer names its first byte */
 };
 
@@ -49,8 +48,8 @@ enum { WEFT_ADDRESS_BYTES = 160, WEFT_WHY_BYTES = 1024 };
 struct weft_card {
     uint32_t reach; /* not zero; processes that give the same number can reach each other */
     bool is_manual; /* it answers only while its program is in MPI */
-    char device[80], location[64];                       /* for the user */
-    _Alignas(uint64_t) char address[WEFT_ADDRESS_BYTES]; /* for the fabric */
+    char device[80], location[64];                      /* for the user */
+    alignas(uint64_t) char address[WEFT_ADDRESS_BYTES]; /* for the fabric */
 };
 
 struct weft_fabric_traits {
@@ -87,7 +86,7 @@ struct weft_fabric {
     /* Ends in weft_route_open(), weft_route_refuse() or weft_network_fail(). */
     void (*connect)(struct weft_route *route);
 
-    /* On an open route: room for the next of these three, or NULL until a poll has made some. */
+    /* On an open route: room for the next of these three, or null until a poll has made some. */
     void *(*reserve)(struct weft_route *route);
     void (*send)(struct weft_route *route, size_t bytes, bool urgent, struct weft_receipt *receipt);
     void (*write_reserved)(struct weft_route *route, size_t bytes, struct weft_target target);
@@ -102,7 +101,7 @@ struct weft_fabric {
     /* Returns how many completions it has dealt with. */
     int (*poll)(struct weft_port *port);
 
-    /* Now and then, or NULL: makes a dead peer end in weft_network_fail(), at a later poll. */
+    /* Now and then, or null: makes a dead peer end in weft_network_fail(), at a later poll. */
     void (*probe)(struct weft_port *port);
 
     /* ---- Inside the base port. A fabric with no `expose` needs no writes either. ---- */
@@ -110,7 +109,7 @@ struct weft_fabric {
     struct weft_region (*expose)(void *start, size_t bytes, bool writable);
     void (*withdraw)(struct weft_region region);
 
-    /* ---- From any thread. Any of these may be NULL. ---- */
+    /* ---- From any thread. Any of these may be null. ---- */
 
     /* Asks for one event, at the port's next completion, or at its next urgent packet. A poll of
      * the port follows. */

@@ -24,7 +24,7 @@ struct fetch {
 struct weft_staging {
     struct weft_staging *next;
     struct weft_region region;
-    _Alignas(WEFT_CACHE_LINE) char bytes[STAGING_BYTES];
+    alignas(WEFT_CACHE_LINE) char bytes[STAGING_BYTES];
 };
 
 struct piece {
@@ -40,7 +40,7 @@ static struct weft_network *network_of(struct weft_fetcher *fetcher)
     return weft_container_of(fetcher, struct weft_remote, fetcher)->base.port->network;
 }
 
-/* NULL if there can be no more. */
+/* null if there can be no more. */
 static struct weft_staging *take_staging(struct weft_network *network)
 {
     struct weft_staging *staging = network->spare_stagings;
@@ -49,12 +49,12 @@ static struct weft_staging *take_staging(struct weft_network *network)
         return staging;
     }
     if (network->staging_count == MOST_STAGINGS)
-        return NULL;
+        return nullptr;
     staging = weft_allocate_lines(sizeof *staging);
     staging->region = network->fabric->expose(staging->bytes, STAGING_BYTES, true);
     if (!staging->region.handle) {
         free(staging);
-        return NULL;
+        return nullptr;
     }
     network->staging_count++;
     return staging;
@@ -69,16 +69,16 @@ void weft_fetchers_stop(struct weft_network *network)
     }
 }
 
-/* Its handle is NULL if the piece must come in packets. */
+/* Its handle is null if the piece must come in packets. */
 static struct weft_region find_target(struct weft_network *network, struct piece *piece)
 {
     const struct weft_buffer *buffer = piece->fetch->terms.destination;
     if (!network->fabric->expose || piece->bytes < network->traits.least_exposed ||
         (buffer->layout && network->traits.writes_whole))
-        return (struct weft_region){0};
+        return (struct weft_region){};
     if (buffer->layout) {
         piece->staging = take_staging(network);
-        return piece->staging ? piece->staging->region : (struct weft_region){0};
+        return piece->staging ? piece->staging->region : (struct weft_region){};
     }
     char *start = (char *)buffer->base + piece->offset;
     return piece->region = network->fabric->expose(start, piece->bytes, true);
@@ -99,7 +99,7 @@ static void ask_for_piece(struct weft_fetcher *fetcher, struct fetch *fetch, str
                              .offset = piece->offset,
                              .bytes = piece->bytes,
                              .target = target.start,
-                             .has_target = target.handle != NULL,
+                             .has_target = target.handle != nullptr,
                              .is_last = fetch->asked == terms->bytes};
     weft_chain_append(&fetcher->pieces, &piece->link);
     fetcher->piece_count++;
@@ -177,9 +177,8 @@ void weft_fetcher_take_done(struct weft_fetcher *fetcher)
         weft_source_submit(&fetcher->source);
 }
 
-static void queue_fetch(struct weft_port_task *task, struct weft_port *port)
+static void queue_fetch(struct weft_port_task *task, struct weft_port *)
 {
-    (void)port;
     struct fetch *fetch = weft_container_of(task, struct fetch, task);
     struct weft_fetcher *fetcher = &weft_remote(fetch->terms.process)->fetcher;
     weft_chain_append(&fetcher->fetches, &fetch->link);

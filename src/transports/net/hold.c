@@ -9,22 +9,22 @@
 #include <errno.h>
 #include <sys/timerfd.h>
 
-#define CLOSE_BEHIND (20 * WEFT_MICROSECOND)
-#define LONGEST_HOLD (100 * WEFT_MICROSECOND)
+constexpr int64_t CLOSE_BEHIND = 20 * WEFT_MICROSECOND;
+constexpr int64_t LONGEST_HOLD = 100 * WEFT_MICROSECOND;
 
-_Thread_local uint64_t weft_lanes_held_here;
+thread_local uint64_t weft_lanes_held_here;
 
 /* Its address tells the thread, and its value the burst. */
-static _Thread_local uintptr_t releases;
+static thread_local uintptr_t releases;
 
 static enum weft_holding holding;
 static int timer = -1;
 
 static struct {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t lanes;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t lanes;
     _Atomic int64_t due;
     struct {
-        _Alignas(2 * WEFT_CACHE_LINE) ck_stack_t links;
+        alignas(2 * WEFT_CACHE_LINE) ck_stack_t links;
     } of_lane[WEFT_LANES];
 } held;
 
@@ -75,7 +75,7 @@ static void keep_timer_ahead(void)
     if (due - now > LONGEST_HOLD / 4 ||
         !atomic_compare_exchange_strong(&held.due, &due, now + LONGEST_HOLD))
         return;
-    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = LONGEST_HOLD}, NULL);
+    timerfd_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = LONGEST_HOLD}, nullptr);
     if (due)
         release_lanes(UINT64_MAX);
 }

@@ -10,7 +10,6 @@
 #include "util/compiler.h"
 
 #include <ck_stack.h>
-#include <stdbool.h>
 
 /* Who releases what a thread leaves held when it goes off to compute. */
 enum weft_holding { WEFT_HOLD_NOTHING, WEFT_HOLD_FOR_HELPER, WEFT_HOLD_FOR_POLLERS };
@@ -33,7 +32,7 @@ bool weft_hold_try(struct weft_hold *hold, int lane);
 void weft_hold_begin_burst(struct weft_hold *hold);
 
 /* The lanes on which this thread may have held something. */
-extern _Thread_local uint64_t weft_lanes_held_here;
+extern thread_local uint64_t weft_lanes_held_here;
 
 /* Outside every port. Releases the links of these lanes and of this thread's, and ends its burst.
  */

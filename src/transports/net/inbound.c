@@ -17,7 +17,7 @@ struct weft_inbound {
     _Atomic(struct weft_port *) port; /* relaxed: any port can take a window back */
 
     /* Relaxed: weft_control_report() publishes these three. */
-    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t windows_read;
+    alignas(WEFT_CACHE_LINE) _Atomic uint64_t windows_read;
     _Atomic bool throttled, moved;
 
     struct weft_window *reading;
@@ -38,7 +38,7 @@ static struct weft_window *pop_spare(struct weft_port *port)
         port->spare_windows = weft_stack_take(&port->returned_windows);
     ck_stack_entry_t *entry = port->spare_windows;
     if (!entry)
-        return NULL;
+        return nullptr;
     port->spare_windows = entry->next;
     return weft_container_of(entry, struct weft_window, entry);
 }
@@ -47,7 +47,7 @@ static struct weft_window *take_window(struct weft_port *port)
 {
     struct weft_window *window = pop_spare(port);
     window = window ? window : weft_window_allocate(port->network);
-    window->next = NULL;
+    window->next = nullptr;
     /* Relaxed: whatever leads the reader to this window publishes it. */
     atomic_store_explicit((weft_record_head *)window->records, 0, memory_order_relaxed);
     return window;

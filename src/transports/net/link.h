@@ -12,7 +12,7 @@ enum { WEFT_WINDOW_CREDITS = 8 };
 struct weft_window {
     struct weft_window *next; /* published by the record that ends this one */
     ck_stack_entry_t entry;   /* while it is spare */
-    _Alignas(WEFT_CACHE_LINE) char records[];
+    alignas(WEFT_CACHE_LINE) char records[];
 };
 
 /* The room for records, on a network whose packets have that payload. */

@@ -19,14 +19,14 @@
 enum { POLLS_PER_BASE_POLL = 8 };
 
 /* A deadline stays overdue while a thread that is not running holds the base port. */
-#define LEAST_SLEEP (50 * WEFT_MICROSECOND)
+constexpr int64_t LEAST_SLEEP = 50 * WEFT_MICROSECOND;
 
 /* Between the polls of a fabric that cannot wake a sleeper. */
-#define LONGEST_NAP (10 * WEFT_MILLISECOND)
+constexpr int64_t LONGEST_NAP = 10 * WEFT_MILLISECOND;
 
-#define BASE_BIT (UINT64_C(1) << WEFT_BASE_PORT)
+constexpr uint64_t BASE_BIT = UINT64_C(1) << WEFT_BASE_PORT;
 
-/* In the order that they were tried in, and then NULL. */
+/* In the order that they were tried in, and then null. */
 static struct weft_network *networks[WEFT_MOST_FABRICS + 1];
 
 /* Relaxed: a sleeper that sees it late wakes once more. Nobody empties a halted descriptor. */
@@ -90,7 +90,7 @@ static struct weft_port *first_port_with_tasks(void)
         for (int port = 0; port < WEFT_PORTS; port++)
             if (!weft_stack_empty(&network->ports[port].inbox))
                 return &network->ports[port];
-    return NULL;
+    return nullptr;
 }
 
 /* A task may post to any other port. */
@@ -125,7 +125,7 @@ void weft_network_stop(void)
         for (int port = 0; port < WEFT_PORTS; port++)
             weft_inbound_free_spares(&network->ports[port]);
         free(network);
-        *place = NULL;
+        *place = nullptr;
     }
     weft_holds_stop();
     weft_alarm_close_socket(&weft_network_host.bell->chimes);
@@ -144,7 +144,7 @@ void weft_network_halt(void)
 
 bool weft_network_poll(uint64_t lanes)
 {
-    static _Thread_local unsigned polls;
+    static thread_local unsigned polls;
     weft_holds_release(lanes);
     uint64_t wanted = lanes << 1 & ((UINT64_C(1) << WEFT_PORTS) - 1);
     bool is_base_due = ++polls % POLLS_PER_BASE_POLL == 0, any = false;
@@ -166,7 +166,7 @@ void weft_network_check_peers(void)
 }
 
 /* Naps double, for as long as this thread does nothing else between them. */
-static _Thread_local struct {
+static thread_local struct {
     int64_t length, ended;
 } nap;
 

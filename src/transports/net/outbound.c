@@ -28,7 +28,7 @@ struct weft_outbound {
     _Atomic(struct weft_window *) spare; /* each exchange acquires and releases */
 
     /* Inside its port. */
-    _Alignas(WEFT_CACHE_LINE) struct weft_source source;
+    alignas(WEFT_CACHE_LINE) struct weft_source source;
     struct weft_window *sending;
     size_t sent;
     int lane;
@@ -125,10 +125,10 @@ void weft_outbound_take_status(struct weft_remote *remote, const struct weft_pac
 static struct weft_window *open_window(struct weft_link_writer *writer)
 {
     struct weft_outbound *link = writer->channel;
-    struct weft_window *window = swap_spare(link, NULL);
+    struct weft_window *window = swap_spare(link, nullptr);
     link->writing = window = window ? window : weft_window_allocate(link->network);
     link->windows_opened++;
-    window->next = NULL;
+    window->next = nullptr;
     writer->cursor = window->records;
     writer->limit = window->records + weft_window_bytes(link->network->traits.payload);
     /* Relaxed: whatever leads the port to this window publishes it. */
@@ -204,6 +204,6 @@ void weft_outbound_free(struct weft_remote *remote, int lane)
     if (!link)
         return;
     weft_windows_free(link->sending);
-    free(swap_spare(link, NULL));
+    free(swap_spare(link, nullptr));
     free(link);
 }

@@ -29,16 +29,16 @@ struct weft_packet {
     char body[];
 };
 
-_Static_assert(sizeof(struct weft_packet) + WEFT_RECORD_OVERHEAD <= WEFT_PACKET_OVERHEAD,
-               "the longest record fits in a packet");
+static_assert(sizeof(struct weft_packet) + WEFT_RECORD_OVERHEAD <= WEFT_PACKET_OVERHEAD,
+              "the longest record fits in a packet");
 
-/* NULL if the route has no room. */
+/* null if the route has no room. */
 struct weft_packet *weft_packet_begin(struct weft_route *route, enum weft_packet_kind kind,
                                       int lane, uint64_t number);
 
 static inline void weft_packet_send(struct weft_route *route, size_t body_bytes, bool urgent)
 {
-    weft_route_fabric(route)->send(route, sizeof(struct weft_packet) + body_bytes, urgent, NULL);
+    weft_route_fabric(route)->send(route, sizeof(struct weft_packet) + body_bytes, urgent, nullptr);
 }
 
 /* Whether these bytes have the form of a packet, on a fabric with that payload. It reads nothing

@@ -53,7 +53,7 @@ static void pump(struct weft_route *route)
     if (route->sources)
         route->sources = route->sources->next;
     weft_route_fabric(route)->flush(route);
-    file_route(route, route->sources ? &route->port->stalled : NULL);
+    file_route(route, route->sources ? &route->port->stalled : nullptr);
 }
 
 static void connect_if_needed(struct weft_route *route)
@@ -104,7 +104,7 @@ void weft_route_open(struct weft_route *route)
 void weft_route_begin_closing(struct weft_route *route)
 {
     route->state = WEFT_ROUTE_CLOSING;
-    file_route(route, NULL);
+    file_route(route, nullptr);
 }
 
 void weft_route_closed(struct weft_route *route)

@@ -14,10 +14,10 @@
 enum { WEFT_BASE_PORT = 0, WEFT_PORTS = 1 + WEFT_LANES };
 
 struct weft_port {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic unsigned state;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic unsigned state;
     ck_stack_t inbox;
     struct weft_network *network;
-    _Atomic(void *) queues;      /* the fabric's; NULL until it has made them */
+    _Atomic(void *) queues;      /* the fabric's; null until it has made them */
     ck_stack_t returned_windows; /* see inbound.c */
 
     /* The rest belongs to whoever is inside. Open routes that have sources are in one chain. */
@@ -39,7 +39,7 @@ struct weft_route {
     enum { WEFT_ROUTE_CLOSED, WEFT_ROUTE_CONNECTING, WEFT_ROUTE_OPEN, WEFT_ROUTE_CLOSING } state;
     struct weft_link *sources; /* that have packets to send */
     struct weft_link link;
-    struct weft_link **chain; /* the port's that it is in, or NULL */
+    struct weft_link **chain; /* the port's that it is in, or null */
 
     /* The fabric's. */
     void *connection;

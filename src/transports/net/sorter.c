@@ -9,7 +9,7 @@ struct early {
     struct weft_link link;
     uint64_t number;
     size_t bytes;
-    _Alignas(uint64_t) char message[];
+    alignas(uint64_t) char message[];
 };
 
 static struct early *early_at(struct weft_link *link)

@@ -16,7 +16,7 @@ struct weft_ofi weft_ofi;
 
 struct region {
     struct weft_link link;
-    struct fid_mr *registration; /* NULL if the provider needs none */
+    struct fid_mr *registration; /* null if the provider needs none */
 };
 
 static bool has_mode(int mode)
@@ -37,17 +37,17 @@ static uint64_t draw_key(void)
 static struct fid_mr *register_memory(struct weft_ofi_endpoint *endpoint, void *start, size_t bytes,
                                       uint64_t access)
 {
-    struct fid_mr *registration = NULL;
+    struct fid_mr *registration = nullptr;
     int error = -FI_ENOKEY;
     for (int tries = 0; error == -FI_ENOKEY && tries < KEY_TRIES; tries++)
         error = fi_mr_reg(endpoint->domain, start, bytes, access, 0, draw_key(), 0, &registration,
-                          NULL);
+                          nullptr);
     if (error)
-        return NULL;
+        return nullptr;
     if (has_mode(FI_MR_ENDPOINT) && (fi_mr_bind(registration, &endpoint->endpoint->fid, 0) != 0 ||
                                      fi_mr_enable(registration) != 0)) {
         fi_close(&registration->fid);
-        return NULL;
+        return nullptr;
     }
     return registration;
 }
@@ -55,10 +55,10 @@ static struct fid_mr *register_memory(struct weft_ofi_endpoint *endpoint, void *
 static struct region *open_region(struct weft_ofi_endpoint *endpoint, void *start, size_t bytes,
                                   uint64_t access)
 {
-    struct fid_mr *registration = NULL;
+    struct fid_mr *registration = nullptr;
     if ((access & FI_REMOTE_WRITE || has_mode(FI_MR_LOCAL)) &&
         !(registration = register_memory(endpoint, start, bytes, access)))
-        return NULL;
+        return nullptr;
     struct region *region = weft_allocate(sizeof *region);
     region->registration = registration;
     weft_chain_append(&endpoint->regions, &region->link);
@@ -75,7 +75,7 @@ static void close_region(struct weft_ofi_endpoint *endpoint, struct region *regi
 
 static void *descriptor_of(const struct region *region)
 {
-    return region->registration ? fi_mr_desc(region->registration) : NULL;
+    return region->registration ? fi_mr_desc(region->registration) : nullptr;
 }
 
 static struct weft_ofi_endpoint *base_endpoint(void)
@@ -201,35 +201,35 @@ static int open_completions(struct weft_ofi_endpoint *endpoint)
                          &endpoint->wait_set);
         attributes.wait_set = endpoint->wait_set;
         attributes.wait_obj = endpoint->wait_set ? FI_WAIT_SET : FI_WAIT_FD;
-        int error = fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, NULL);
+        int error = fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, nullptr);
         if (error)
-            endpoint->completions = NULL;
+            endpoint->completions = nullptr;
         if ((!error && !(error = watch(endpoint->completions))) || base_endpoint())
             return error;
         close_handle((struct fid *)endpoint->completions);
         close(weft_ofi.events);
         weft_ofi.events = -1;
     }
-    endpoint->completions = NULL;
+    endpoint->completions = nullptr;
     attributes.wait_obj = FI_WAIT_NONE;
-    return fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, NULL);
+    return fi_cq_open(endpoint->domain, &attributes, &endpoint->completions, nullptr);
 }
 
-/* Returns the call that failed, or NULL. */
+/* Returns the call that failed, or null. */
 static const char *open_parts(struct weft_ofi_endpoint *e, int *error)
 {
     struct fi_info *info = weft_ofi.info;
     struct fi_av_attr table = {.type = info->domain_attr->av_type, .count = (size_t)weft_job.size};
     size_t address_bytes = sizeof e->address;
-    if ((*error = weft_fi.fabric(info->fabric_attr, &e->fabric, NULL)))
+    if ((*error = weft_fi.fabric(info->fabric_attr, &e->fabric, nullptr)))
         return "fi_fabric";
-    if ((*error = fi_domain(e->fabric, info, &e->domain, NULL)))
+    if ((*error = fi_domain(e->fabric, info, &e->domain, nullptr)))
         return "fi_domain";
-    if ((*error = fi_av_open(e->domain, &table, &e->addresses, NULL)))
+    if ((*error = fi_av_open(e->domain, &table, &e->addresses, nullptr)))
         return "fi_av_open";
     if ((*error = open_completions(e)))
         return "fi_cq_open";
-    if ((*error = fi_endpoint(e->domain, info, &e->endpoint, NULL)))
+    if ((*error = fi_endpoint(e->domain, info, &e->endpoint, nullptr)))
         return "fi_endpoint";
     if ((*error = fi_ep_bind(e->endpoint, &e->addresses->fid, 0)) ||
         (*error = fi_ep_bind(e->endpoint, &e->completions->fid, FI_TRANSMIT | FI_RECV)))
@@ -239,7 +239,7 @@ static const char *open_parts(struct weft_ofi_endpoint *e, int *error)
     if ((*error = fi_getname(&e->endpoint->fid, e->address, &address_bytes)))
         return "fi_getname";
     *error = -FI_ENOMEM;
-    return add_slab(e) ? NULL : "fi_mr_reg";
+    return add_slab(e) ? nullptr : "fi_mr_reg";
 }
 
 struct weft_ofi_endpoint *weft_ofi_endpoint_open(char *why, size_t why_bytes)
@@ -252,7 +252,7 @@ struct weft_ofi_endpoint *weft_ofi_endpoint_open(char *why, size_t why_bytes)
                  weft_ofi.provider->name, weft_ofi.info->domain_attr->name, call,
                  weft_fi.strerror(-error));
         weft_ofi_endpoint_close(endpoint);
-        return NULL;
+        return nullptr;
     }
     endpoint->sends_left = weft_min(weft_ofi.info->tx_attr->size, MOST_SENDS);
     for (size_t count = weft_min(weft_ofi.info->rx_attr->size, MOST_RECEIVES); count > 0; count--) {
@@ -276,7 +276,7 @@ void weft_ofi_endpoint_halt(struct weft_ofi_endpoint *endpoint)
     if (has_mode(FI_MR_ENDPOINT))
         close_regions(endpoint);
     close_handle((struct fid *)endpoint->endpoint);
-    endpoint->endpoint = NULL;
+    endpoint->endpoint = nullptr;
     close_regions(endpoint);
 }
 

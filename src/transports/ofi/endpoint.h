@@ -45,7 +45,7 @@ struct weft_ofi_endpoint {
     struct fid_domain *domain;
     struct fid_av *addresses;
     struct fid_cq *completions;
-    struct fid_wait *wait_set; /* or NULL */
+    struct fid_wait *wait_set; /* or null */
     struct fid_ep *endpoint;
     char address[WEFT_ADDRESS_BYTES];
     _Atomic bool armed;
@@ -62,7 +62,7 @@ struct weft_ofi_endpoint {
     } counts;
 };
 
-/* NULL if it cannot, with the reason in `why`. */
+/* null if it cannot, with the reason in `why`. */
 struct weft_ofi_endpoint *weft_ofi_endpoint_open(char *why, size_t why_bytes);
 
 /* The provider touches no memory of Weft's or the program's after this. It may be called again. */

@@ -36,7 +36,7 @@ struct ip_card {
     union weft_ip addresses[MOST_ADDRESSES];
 };
 
-_Static_assert(sizeof(struct ip_card) <= WEFT_CARD_BYTES, "the directory has room for it");
+static_assert(sizeof(struct ip_card) <= WEFT_CARD_BYTES, "the directory has room for it");
 
 static socklen_t length_of(const struct sockaddr *address)
 {
@@ -45,7 +45,7 @@ static socklen_t length_of(const struct sockaddr *address)
 
 static union weft_ip ip_of(const struct sockaddr *address)
 {
-    union weft_ip ip = {0};
+    union weft_ip ip = {};
     memcpy(&ip, address, length_of(address));
     return ip;
 }
@@ -79,7 +79,7 @@ static bool has_ip(const struct ifaddrs *entry)
 /* With no name, any interface will do. */
 bool weft_interface_has(const char *name, const struct sockaddr *address)
 {
-    struct ifaddrs *entries = NULL;
+    struct ifaddrs *entries = nullptr;
     bool found = false;
     getifaddrs(&entries);
     for (struct ifaddrs *entry = entries; entry && !found; entry = entry->ifa_next)
@@ -103,8 +103,8 @@ static bool read_text(const char *path, char *text, size_t bytes)
 
 static struct machine this_machine(void)
 {
-    struct machine machine = {0};
-    struct stat status = {0};
+    struct machine machine = {};
+    struct stat status = {};
     read_text("/proc/sys/kernel/random/boot_id", machine.boot, sizeof machine.boot);
     stat("/proc/self/ns/net", &status);
     machine.network_namespace = status.st_ino;
@@ -116,7 +116,7 @@ static long read_attribute(const char *interface, const char *attribute)
 {
     char path[128], text[32];
     snprintf(path, sizeof path, "/sys/class/net/%s/%s", interface, attribute);
-    return read_text(path, text, sizeof text) ? strtol(text, NULL, 10) : 0;
+    return read_text(path, text, sizeof text) ? strtol(text, nullptr, 10) : 0;
 }
 
 static bool is_link_local(const struct sockaddr *address)
@@ -145,10 +145,10 @@ static long merit_of(const struct ifaddrs *entry, bool is_one_machine)
 
 static void list_addresses(struct ip_card *card, bool is_one_machine)
 {
-    struct ifaddrs *entries = NULL;
+    struct ifaddrs *entries = nullptr;
     getifaddrs(&entries);
     for (card->count = 0; card->count < MOST_ADDRESSES; card->count++) {
-        struct ifaddrs *best = NULL;
+        struct ifaddrs *best = nullptr;
         long most = 0;
         for (struct ifaddrs *entry = entries; entry; entry = entry->ifa_next) {
             long merit = merit_of(entry, is_one_machine);
@@ -212,7 +212,7 @@ static bool reach(const struct ip_card *first, int index, union weft_ip *from)
     if (is_beside(first))
         return true;
     const char *wanted = weft_settings.interface;
-    return !weft_interface_has(NULL, &door->any) && knock(door, from) &&
+    return !weft_interface_has(nullptr, &door->any) && knock(door, from) &&
            (!wanted[0] || weft_interface_has(wanted, &from->any));
 }
 

@@ -27,13 +27,12 @@ static void post_note(struct weft_port *port,
 
 /* ---- Inside the base port ---- */
 
-static void send_note(struct weft_port_task *task, struct weft_port *port)
+static void send_note(struct weft_port_task *task, struct weft_port *)
 {
-    (void)port;
     struct note *note = weft_container_of(task, struct note, task);
     weft_ofi_pipe_signal(weft_ofi_pipe(weft_route_to(note->route->process, WEFT_BASE_PORT)),
                          note->kind, weft_port_number(note->route->port),
-                         note->has_address ? note->address : NULL);
+                         note->has_address ? note->address : nullptr);
     free(note);
 }
 
@@ -60,10 +59,10 @@ static void take_note(struct weft_port_task *task, struct weft_port *port)
 {
     struct note *note = weft_container_of(task, struct note, task);
     struct weft_route *route = note->route;
-    struct weft_ofi_endpoint *endpoint = note->has_address ? equip(port) : NULL;
+    struct weft_ofi_endpoint *endpoint = note->has_address ? equip(port) : nullptr;
     bool is_known = endpoint && weft_ofi_pipe_set_address(weft_ofi_pipe(route), note->address);
     if (note->kind == WEFT_FRAME_INVITATION)
-        tell_peer(route, WEFT_FRAME_REPLY, is_known ? endpoint->address : NULL);
+        tell_peer(route, WEFT_FRAME_REPLY, is_known ? endpoint->address : nullptr);
     if (is_known && route->state == WEFT_ROUTE_CONNECTING)
         weft_route_open(route);
     else if (is_known)
@@ -91,12 +90,12 @@ static void connect_route(struct weft_port_task *task, struct weft_port *port)
 /* As a task, since the caller may be in the middle of filing the route. */
 void weft_ofi_connect(struct weft_route *route)
 {
-    post_note(route->port, connect_route, route, WEFT_FRAME_INVITATION, NULL);
+    post_note(route->port, connect_route, route, WEFT_FRAME_INVITATION, nullptr);
 }
 
 void weft_ofi_take_address(const struct weft_frame *frame, size_t bytes)
 {
     struct weft_route *route = weft_route_to(frame->process, frame->port);
     post_note(route->port, take_note, route, frame->kind,
-              bytes > sizeof *frame ? frame->body : NULL);
+              bytes > sizeof *frame ? frame->body : nullptr);
 }

@@ -29,7 +29,7 @@ bool weft_fi_load(char *why, size_t why_bytes)
     }
     bool is_whole = true;
 #define FIND(name, version)                                                                        \
-    weft_fi.name = (__typeof__(weft_fi.name))dlvsym(library, "fi_" #name, "FABRIC_" version);      \
+    weft_fi.name = (typeof(weft_fi.name))dlvsym(library, "fi_" #name, "FABRIC_" version);          \
     is_whole = is_whole && weft_fi.name;
     WEFT_FI_FUNCTIONS(FIND)
 #undef FIND

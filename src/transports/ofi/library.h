@@ -8,7 +8,6 @@
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
 #include <rdma/fi_rma.h>
-#include <stdbool.h>
 
 /* Weft uses no field that is later than this, whichever headers it is built with. */
 #define WEFT_FI_API FI_VERSION(1, 11)
@@ -23,7 +22,7 @@
     X(version, "1.0")
 
 extern struct weft_fi {
-#define WEFT_FI_MEMBER(name, version) __typeof__(fi_##name) *name;
+#define WEFT_FI_MEMBER(name, version) typeof(fi_##name) *name;
     WEFT_FI_FUNCTIONS(WEFT_FI_MEMBER)
 #undef WEFT_FI_MEMBER
 } weft_fi;

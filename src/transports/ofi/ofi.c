@@ -18,7 +18,7 @@ enum { PAYLOADS_OF_A_JOB = 4 << 20 }; /* one for each rank */
 
 enum { FILES_OF_AN_ENDPOINT = 16 }; /* beside its sockets */
 
-#define RETRY_INTERVAL WEFT_MILLISECOND
+constexpr int64_t RETRY_INTERVAL = WEFT_MILLISECOND;
 
 static void take_frame(void *context, const void *message, size_t bytes)
 {
@@ -30,7 +30,7 @@ static void take_frame(void *context, const void *message, size_t bytes)
                             bytes - sizeof *frame);
         break;
     case WEFT_FRAME_PING:
-        weft_ofi_pipe_signal(pipe, WEFT_FRAME_PONG, 0, NULL);
+        weft_ofi_pipe_signal(pipe, WEFT_FRAME_PONG, 0, nullptr);
         break;
     case WEFT_FRAME_PONG:
         pipe->pongs_awaited--;
@@ -47,7 +47,7 @@ static bool take_seal(struct weft_port *port, uint64_t seal)
     if (process < 0 || !weft_ofi.provider->is_one_stream)
         return false;
     struct weft_route *route = weft_route_to(process, weft_port_number(port));
-    struct weft_ofi_pipe *pipe = route->port == port ? route->connection : NULL;
+    struct weft_ofi_pipe *pipe = route->port == port ? route->connection : nullptr;
     if (!pipe || seal != weft_frame_seal(weft_ofi.secret, process, pipe->sorter.next))
         return false;
     pipe->sorter.next++;
@@ -84,7 +84,7 @@ static int complete_failure(struct weft_port *port, struct fid_cq *completions)
     union {
         struct fi_cq_err_entry entry;
         char room[256];
-    } error = {.room = {0}};
+    } error = {.room = {}};
     if (fi_cq_readerr(completions, &error.entry, 0) != 1)
         return 0;
     if (error.entry.op_context)
@@ -105,7 +105,7 @@ static int poll_port(struct weft_port *port)
     for (ssize_t index = 0; index < count; index++) {
         const struct fi_cq_data_entry *entry = &entries[index];
         if (!(entry->flags & FI_REMOTE_WRITE))
-            complete(port, entry->op_context, entry->len, NULL);
+            complete(port, entry->op_context, entry->len, nullptr);
         else if (!take_seal(port, entry->data))
             endpoint->counts.dropped++;
     }
@@ -121,9 +121,8 @@ static int poll_port(struct weft_port *port)
     return (int)count;
 }
 
-static void arm(struct weft_port *port, bool urgent_only)
+static void arm(struct weft_port *port, bool)
 {
-    (void)urgent_only;
     struct weft_ofi_endpoint *endpoint = weft_port_queues(port);
     atomic_store_explicit(&endpoint->armed, weft_ofi.events >= 0, memory_order_relaxed);
 }
@@ -248,7 +247,7 @@ static void halt(void)
 
 static void report_counts(void)
 {
-    struct weft_ofi_counts total = {0};
+    struct weft_ofi_counts total = {};
     int ports = 0;
     weft_for_each_bit(port, weft_network_equipped(weft_ofi.network)) {
         const struct weft_ofi_endpoint *endpoint = weft_port_queues(&weft_ofi.network->ports[port]);

@@ -8,7 +8,7 @@
 /* So that a peer that takes nothing holds little, and does not stop the others. */
 enum { MOST_OPERATIONS = 16 };
 
-#define LONGEST_COUNTED_PAUSE (WEFT_SECOND / 4)
+constexpr int64_t LONGEST_COUNTED_PAUSE = WEFT_SECOND / 4;
 
 struct weft_ofi_pipe *weft_ofi_pipe(struct weft_route *route)
 {
@@ -143,7 +143,7 @@ bool weft_ofi_pipe_set_address(struct weft_ofi_pipe *pipe, const char address[WE
     fi_addr_t inserted;
     /* The manual has a string passed by a pointer to it, but the providers take it as it is. */
     if (pipe->address == FI_ADDR_NOTAVAIL &&
-        fi_av_insert(pipe->endpoint->addresses, address, 1, &inserted, 0, NULL) == 1)
+        fi_av_insert(pipe->endpoint->addresses, address, 1, &inserted, 0, nullptr) == 1)
         pipe->address = inserted;
     return pipe->address != FI_ADDR_NOTAVAIL;
 }
@@ -191,7 +191,7 @@ void weft_ofi_pipe_signal(struct weft_ofi_pipe *pipe, enum weft_frame_kind kind,
                           const char *address)
 {
     struct weft_ofi_operation *operation = weft_ofi_operation_take(pipe->endpoint);
-    operation->receipt = NULL;
+    operation->receipt = nullptr;
     if (address)
         memcpy(frame_of(operation)->body, address, WEFT_ADDRESS_BYTES);
     enqueue_frame(pipe, operation, kind, port, address ? WEFT_ADDRESS_BYTES : 0);
@@ -202,7 +202,7 @@ void *weft_ofi_reserve(struct weft_route *route)
 {
     struct weft_ofi_pipe *pipe = route->connection;
     if (pipe->operations >= MOST_OPERATIONS)
-        return NULL;
+        return nullptr;
     if (!pipe->reserved)
         pipe->reserved = weft_ofi_operation_take(pipe->endpoint);
     return frame_of(pipe->reserved)->body;
@@ -212,7 +212,7 @@ static struct weft_ofi_operation *use_reserved(struct weft_ofi_pipe *pipe,
                                                struct weft_receipt *receipt)
 {
     struct weft_ofi_operation *operation = pipe->reserved;
-    pipe->reserved = NULL;
+    pipe->reserved = nullptr;
     operation->receipt = receipt;
     return operation;
 }
@@ -247,7 +247,7 @@ void weft_ofi_send(struct weft_route *route, size_t bytes, bool urgent,
 static void enqueue_write(struct weft_ofi_pipe *pipe, const struct iovec runs[], size_t count,
                           void *descriptor, struct weft_target target)
 {
-    struct weft_ofi_operation *operation = use_reserved(pipe, NULL);
+    struct weft_ofi_operation *operation = use_reserved(pipe, nullptr);
     operation->kind = WEFT_OFI_WRITE;
     operation->is_sealed = false;
     operation->run_count = count;
@@ -280,7 +280,7 @@ static void ping(struct weft_ofi_pipe *pipe)
 {
     pipe->pongs_awaited++;
     pipe->frames_pinged = pipe->frames + 1;
-    weft_ofi_pipe_signal(pipe, WEFT_FRAME_PING, 0, NULL);
+    weft_ofi_pipe_signal(pipe, WEFT_FRAME_PING, 0, nullptr);
 }
 
 /* A send completes when its buffer is free, which may be long before the peer has it. */

@@ -42,11 +42,11 @@ void weft_ofi_pipes_free(struct weft_ofi_endpoint *endpoint);
 /* Unless it has one already. Returns whether it now has. */
 bool weft_ofi_pipe_set_address(struct weft_ofi_pipe *pipe, const char address[WEFT_ADDRESS_BYTES]);
 
-/* Sends a frame that is no packet, however full the pipe is. The address may be NULL. */
+/* Sends a frame that is no packet, however full the pipe is. The address may be null. */
 void weft_ofi_pipe_signal(struct weft_ofi_pipe *pipe, enum weft_frame_kind kind, int port,
                           const char *address);
 
-/* For each send or write that has completed; `failure` is NULL if it did so well. */
+/* For each send or write that has completed; `failure` is null if it did so well. */
 void weft_ofi_pipe_complete(struct weft_ofi_operation *operation, const char *failure);
 
 /* After a poll: gives the provider what it had no room for. */

@@ -37,7 +37,7 @@ static const char *providers_named(void)
 /* Every mode that is offered here is honoured in endpoint.c and pipe.c. */
 static struct fi_info *list_offers(char *why)
 {
-    struct fi_info *hints = weft_fi.dupinfo(NULL), *offers = NULL;
+    struct fi_info *hints = weft_fi.dupinfo(nullptr), *offers = nullptr;
     hints->caps = FI_MSG | FI_RMA | FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE;
     hints->mode = FI_CONTEXT | FI_CONTEXT2 | FI_ASYNC_IOV;
     hints->ep_attr->type = FI_EP_RDM;
@@ -47,12 +47,12 @@ static struct fi_info *list_offers(char *why)
     hints->domain_attr->data_progress = FI_PROGRESS_MANUAL;
     hints->domain_attr->mr_mode =
         FI_MR_LOCAL | FI_MR_VIRT_ADDR | FI_MR_ALLOCATED | FI_MR_PROV_KEY | FI_MR_ENDPOINT;
-    int error = weft_fi.getinfo(WEFT_FI_API, NULL, NULL, 0, hints, &offers);
+    int error = weft_fi.getinfo(WEFT_FI_API, nullptr, nullptr, 0, hints, &offers);
     weft_fi.freeinfo(hints);
     if (error)
         snprintf(why, WEFT_WHY_BYTES, "libfabric has no provider of reliable datagrams and RMA%s%s",
                  providers_named()[0] ? " among FI_PROVIDER=" : "", providers_named());
-    return error ? NULL : offers;
+    return error ? nullptr : offers;
 }
 
 static bool is_by(const struct fi_info *offer, const struct weft_ofi_provider *provider)
@@ -90,7 +90,7 @@ static struct fi_info *find_offer(struct fi_info *offers, const struct weft_ofi_
         if (is_allowed(offer, provider) &&
             (!address || (has_ip_address(offer) && weft_ip_equal(offer->src_addr, address))))
             return offer;
-    return NULL;
+    return nullptr;
 }
 
 /* A bit for each provider that this process cannot use. */
@@ -98,7 +98,7 @@ static uint64_t find_lacking(struct fi_info *offers, char *why)
 {
     uint64_t lacking = UINT64_MAX;
     for (size_t index = 0; index < weft_length_of(providers); index++)
-        if (find_offer(offers, &providers[index], NULL))
+        if (find_offer(offers, &providers[index], nullptr))
             lacking &= ~(UINT64_C(1) << index);
     if (offers && lacking == UINT64_MAX && weft_settings.interface[0])
         snprintf(why, WEFT_WHY_BYTES,
@@ -141,7 +141,8 @@ static uint64_t find_redundant(void)
 static bool open_provider(struct weft_ofi_opener opener, const struct weft_ofi_provider *provider,
                           struct fi_info *offers, const union weft_ip *address, char *why)
 {
-    struct fi_info *offer = find_offer(offers, provider, provider->is_tcp ? &address->any : NULL);
+    struct fi_info *offer =
+        find_offer(offers, provider, provider->is_tcp ? &address->any : nullptr);
     if (!offer)
         snprintf(why, WEFT_WHY_BYTES,
                  "libfabric's %s provider does not offer %s, which leads to the other nodes",
@@ -153,7 +154,7 @@ static bool open_provider(struct weft_ofi_opener opener, const struct weft_ofi_p
 static bool open_best(struct weft_ofi_opener opener, uint64_t common, struct fi_info *offers,
                       char *why)
 {
-    union weft_ip address = {0};
+    union weft_ip address = {};
     weft_for_each_bit(index, common) {
         const struct weft_ofi_provider *provider = &providers[index];
         if (provider->is_tcp && !address.any.sa_family &&
@@ -178,7 +179,7 @@ static bool open_best(struct weft_ofi_opener opener, uint64_t common, struct fi_
 bool weft_ofi_choose(struct weft_ofi_opener opener, char why[WEFT_WHY_BYTES])
 {
     describe_job();
-    struct fi_info *offers = weft_fi_load(why, WEFT_WHY_BYTES) ? list_offers(why) : NULL;
+    struct fi_info *offers = weft_fi_load(why, WEFT_WHY_BYTES) ? list_offers(why) : nullptr;
     uint64_t common = ~weft_directory_meet(find_lacking(offers, why) | find_redundant());
     bool opened = open_best(opener, common, offers, why);
     if (offers)
@@ -212,7 +213,7 @@ static void describe_offer(FILE *out, const struct fi_info *offer,
 void weft_ofi_survey(FILE *out)
 {
     char why[WEFT_WHY_BYTES] = "";
-    struct fi_info *offers = weft_fi_load(why, sizeof why) ? list_offers(why) : NULL;
+    struct fi_info *offers = weft_fi_load(why, sizeof why) ? list_offers(why) : nullptr;
     uint64_t usable = ~find_lacking(offers, why);
     if (usable)
         fprintf(out, "    Can start, on libfabric %u.%u, with the %s provider.\n",

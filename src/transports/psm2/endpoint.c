@@ -16,7 +16,7 @@
 #define UNIT_PREFIX "hfi1_"
 
 /* For a hardware context to come free. */
-#define OPEN_TIMEOUT (5 * WEFT_SECOND)
+constexpr int64_t OPEN_TIMEOUT = 5 * WEFT_SECOND;
 
 enum { ANY_UNIT = -1 };
 
@@ -27,7 +27,7 @@ struct weft_psm2_endpoint weft_psm2_endpoint;
 static bool has_adapter(void)
 {
     glob_t devices;
-    bool any = glob("/dev/hfi1*", GLOB_NOSORT, NULL, &devices) == 0;
+    bool any = glob("/dev/hfi1*", GLOB_NOSORT, nullptr, &devices) == 0;
     globfree(&devices);
     return any;
 }
@@ -41,7 +41,7 @@ static bool find_unit(int *unit)
         return !name[0];
     const char *digits = name + strlen(UNIT_PREFIX);
     size_t count = strspn(digits, "0123456789");
-    *unit = (int)strtol(digits, NULL, 10);
+    *unit = (int)strtol(digits, nullptr, 10);
     return count > 0 && count < 4 && !digits[count];
 }
 
@@ -62,9 +62,9 @@ static psm2_error_t open_on(int unit, uint64_t secret)
     pthread_sigmask(SIG_SETMASK, &all, &former);
     struct weft_psm2_endpoint *own = &weft_psm2_endpoint;
     psm2_error_t error = weft_psm2.ep_open(job, &options, &own->handle, &own->id);
-    pthread_sigmask(SIG_SETMASK, &former, NULL);
+    pthread_sigmask(SIG_SETMASK, &former, nullptr);
     return error ? error
-                 : weft_psm2.mq_init(own->handle, PSM2_MQ_ORDERMASK_ALL, NULL, 0, &own->queue);
+                 : weft_psm2.mq_init(own->handle, PSM2_MQ_ORDERMASK_ALL, nullptr, 0, &own->queue);
 }
 
 static bool refuse(struct weft_opening *opening, const char *why)
@@ -171,10 +171,10 @@ psm2_epaddr_t *weft_psm2_endpoint_connect(struct weft_network *network,
 {
     weft_directory_publish(network->card, &opening->card, sizeof opening->card);
     if (!weft_directory_meet(opening->card.reach))
-        return NULL;
+        return nullptr;
     if (!opening->card.reach) {
         weft_directory_meet(0);
-        return NULL;
+        return nullptr;
     }
     psm2_epaddr_t *addresses = weft_allocate_zeroed((size_t)weft_job.size, sizeof(psm2_epaddr_t));
     bool has_failed = !connect_peers(network, addresses, opening->why);
@@ -186,9 +186,9 @@ psm2_epaddr_t *weft_psm2_endpoint_connect(struct weft_network *network,
     /* The endpoint stays open: to close one that is half connected fails an assertion too. */
     if (!has_failed)
         refuse(opening, "libpsm2 has connected, but on another rank it has not");
-    weft_directory_publish(network->card, &(struct weft_card){0}, sizeof(struct weft_card));
+    weft_directory_publish(network->card, &(struct weft_card){}, sizeof(struct weft_card));
     free((void *)addresses);
-    return NULL;
+    return nullptr;
 }
 
 /* ---- For weft-info ---- */
@@ -204,7 +204,7 @@ static uint32_t ask_about(psm2_info_query_t query, uint32_t unit)
 /* It does not finalize the library, which libfabric's survey may then need. */
 void weft_psm2_survey(FILE *out)
 {
-    struct weft_opening opening = {0};
+    struct weft_opening opening = {};
     if (weft_psm2_endpoint_open((uint64_t)getpid() << 32, &opening)) {
         weft_psm2_endpoint_close(PSM2_EP_CLOSE_GRACEFUL);
         fprintf(out, "    Can start, with one endpoint for each rank.\n");

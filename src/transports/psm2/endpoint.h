@@ -18,8 +18,8 @@ extern struct weft_psm2_endpoint {
 bool weft_psm2_endpoint_open(uint64_t secret, struct weft_opening *opening);
 
 /* By every process, with the opening as that has left it. Returns an address for each process, or
- * NULL for one that is not reached in this way; release them with free(). If this process has no
- * endpoint, or any has failed to connect, it returns NULL and the opening says why. */
+ * null for one that is not reached in this way; release them with free(). If this process has no
+ * endpoint, or any has failed to connect, it returns null and the opening says why. */
 psm2_epaddr_t *weft_psm2_endpoint_connect(struct weft_network *network,
                                           struct weft_opening *opening);
 

@@ -8,9 +8,9 @@ struct weft_psm2 weft_psm2;
 
 static bool find_functions(void *library, char why[WEFT_WHY_BYTES])
 {
-    const char *lacking = NULL;
+    const char *lacking = nullptr;
 #define FIND(name)                                                                                 \
-    weft_psm2.name = (__typeof__(weft_psm2.name))dlsym(library, "psm2_" #name);                    \
+    weft_psm2.name = (typeof(weft_psm2.name))dlsym(library, "psm2_" #name);                        \
     lacking = weft_psm2.name ? lacking : "psm2_" #name;
     WEFT_PSM2_FUNCTIONS(FIND)
 #undef FIND
@@ -22,7 +22,7 @@ static bool find_functions(void *library, char why[WEFT_WHY_BYTES])
 static bool initialise(char why[WEFT_WHY_BYTES])
 {
     int major = PSM2_VERNO_MAJOR, minor = PSM2_VERNO_MINOR;
-    weft_psm2.error_register_handler(NULL, PSM2_ERRHANDLER_NO_HANDLER);
+    weft_psm2.error_register_handler(nullptr, PSM2_ERRHANDLER_NO_HANDLER);
     psm2_error_t error = weft_psm2.init(&major, &minor);
     if (error)
         snprintf(why, WEFT_WHY_BYTES, "libpsm2 cannot start: psm2_init says '%s'%s",

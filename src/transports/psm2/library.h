@@ -28,7 +28,7 @@
     X(mq_cancel)
 
 extern struct weft_psm2 {
-#define WEFT_PSM2_MEMBER(name) __typeof__(psm2_##name) *name;
+#define WEFT_PSM2_MEMBER(name) typeof(psm2_##name) *name;
     WEFT_PSM2_FUNCTIONS(WEFT_PSM2_MEMBER)
 #undef WEFT_PSM2_MEMBER
 } weft_psm2;

@@ -33,7 +33,7 @@ void weft_psm2_pipes_start(struct weft_network *network, const psm2_epaddr_t add
 {
     pipes = weft_allocate_zeroed((size_t)weft_job.size, sizeof *pipes);
     frame_key = secret;
-    int sharers[2] = {0};
+    int sharers[2] = {};
     for (int process = 0; process < weft_job.size; process++)
         if (addresses[process])
             sharers[weft_psm2_is_neighbour(network, process)]++;
@@ -139,7 +139,7 @@ void *weft_psm2_reserve(struct weft_route *route)
 {
     struct weft_psm2_pipe *pipe = route->connection;
     if (pipe->sent - pipe->acknowledged >= pipe->window || pipe->has_failed)
-        return NULL;
+        return nullptr;
     return next_frame()->packet;
 }
 
@@ -154,14 +154,13 @@ void weft_psm2_send(struct weft_route *route, size_t bytes, bool urgent,
 }
 
 /* It cannot ask, but a frame comes between any two writes. */
-void weft_psm2_write(struct weft_route *route, const struct iovec runs[], size_t count,
-                     struct weft_region source, struct weft_target target)
+void weft_psm2_write(struct weft_route *route, const struct iovec runs[], size_t,
+                     struct weft_region, struct weft_target target)
 {
-    _Static_assert(WEFT_LARGEST_WRITE <= UINT32_MAX, "the library's lengths have 32 bits");
-    (void)count, (void)source;
+    static_assert(WEFT_LARGEST_WRITE <= UINT32_MAX, "the library's lengths have 32 bits");
     struct weft_psm2_pipe *pipe = route->connection;
     counts.writes++;
-    post(pipe, weft_psm2_tag(target.key, pipe->sent++), runs[0].iov_base, runs[0].iov_len, NULL);
+    post(pipe, weft_psm2_tag(target.key, pipe->sent++), runs[0].iov_base, runs[0].iov_len, nullptr);
 }
 
 /* A receipt runs when the library is done with all that came before it. */
@@ -187,7 +186,7 @@ bool weft_psm2_settle(struct weft_route *route)
 {
     struct weft_psm2_pipe *pipe = route->connection;
     if (pipe && pipe->asked != pipe->sent)
-        send_frame(pipe, WEFT_PSM2_ASKS, 0, NULL);
+        send_frame(pipe, WEFT_PSM2_ASKS, 0, nullptr);
     return !pipe || (pipe->acknowledged == pipe->sent && !pipe->sends);
 }
 
@@ -201,7 +200,7 @@ static void take_frame(void *context, const void *message, size_t bytes)
         weft_packet_receive(&pipe->network->ports[WEFT_BASE_PORT],
                             (const struct weft_packet *)frame->packet, bytes - sizeof *frame);
     if (frame->flags & WEFT_PSM2_ASKS)
-        send_frame(pipe, WEFT_PSM2_ANSWERS, 0, NULL);
+        send_frame(pipe, WEFT_PSM2_ANSWERS, 0, nullptr);
 }
 
 /* Frames overtake each other, so this may be old news. */

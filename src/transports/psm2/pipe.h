@@ -31,7 +31,7 @@ struct weft_psm2_operation {
     struct weft_link link;
     struct weft_psm2_pipe *pipe;
     struct weft_receipt *receipt;
-    _Alignas(uint64_t) char bytes[sizeof(struct weft_psm2_frame) + WEFT_PACKET_BYTES];
+    alignas(uint64_t) char bytes[sizeof(struct weft_psm2_frame) + WEFT_PACKET_BYTES];
 };
 
 struct weft_psm2_pipe {
@@ -55,7 +55,7 @@ static inline psm2_mq_tag_t weft_psm2_tag(uint64_t key, uint32_t number)
     return (psm2_mq_tag_t){.tag = {(uint32_t)key, (uint32_t)(key >> 32), number}};
 }
 
-/* There is a pipe for each address that is not NULL. */
+/* There is a pipe for each address that is not null. */
 void weft_psm2_pipes_start(struct weft_network *network, const psm2_epaddr_t addresses[],
                            uint64_t secret);
 

@@ -67,7 +67,7 @@ static void withdraw(struct weft_region region)
     /* The peer has sent packets in place of a write. */
     if (landing->request != PSM2_MQ_REQINVALID) {
         check(weft_psm2.mq_cancel(&landing->request), "cancel a receive in");
-        weft_psm2.mq_test2(&landing->request, NULL);
+        weft_psm2.mq_test2(&landing->request, nullptr);
     }
     free(landing);
 }
@@ -87,7 +87,7 @@ static void complete(const psm2_mq_status2_t *status)
         break;
     default:
         ((struct landing *)status->context)->request = PSM2_MQ_REQINVALID;
-        weft_psm2_pipe_receive(status, NULL);
+        weft_psm2_pipe_receive(status, nullptr);
     }
 }
 
@@ -96,14 +96,13 @@ static bool take_completion(psm2_mq_status2_t *status)
 {
     psm2_mq_req_t request;
     weft_tsan_begin_copy();
-    bool any = weft_psm2.mq_ipeek2(weft_psm2_endpoint.queue, &request, NULL) == PSM2_OK;
+    bool any = weft_psm2.mq_ipeek2(weft_psm2_endpoint.queue, &request, nullptr) == PSM2_OK;
     weft_tsan_end_copy();
     return any && weft_psm2.mq_test2(&request, status) == PSM2_OK;
 }
 
-static int poll_port(struct weft_port *port)
+static int poll_port(struct weft_port *)
 {
-    (void)port;
     /* Only this call tells of errors, and of a transfer that moves but has not ended. */
     weft_tsan_begin_copy();
     psm2_error_t progress = weft_psm2.poll(weft_psm2_endpoint.handle);
@@ -151,9 +150,8 @@ static void halt(void)
 }
 
 /* Nothing is held back. */
-static void flush(struct weft_route *route)
+static void flush(struct weft_route *)
 {
-    (void)route;
 }
 
 const struct weft_fabric weft_psm2_fabric = {

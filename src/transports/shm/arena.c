@@ -15,9 +15,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define PIECE_BYTES (UINT64_C(16) << 20)
-#define LARGEST_ARENA (UINT64_C(1) << 40)
-#define LARGEST_FILE (UINT64_C(1) << 60)
+constexpr uint64_t PIECE_BYTES = UINT64_C(16) << 20;
+constexpr uint64_t LARGEST_ARENA = UINT64_C(1) << 40;
+constexpr uint64_t LARGEST_FILE = UINT64_C(1) << 60;
 
 static struct {
     int file;
@@ -71,14 +71,14 @@ void weft_arena_close(void)
 
 static WEFT_COLD char *map_piece(size_t index)
 {
-    char *piece = mmap(NULL, PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, arena.file,
+    char *piece = mmap(nullptr, PIECE_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, arena.file,
                        (off_t)(arena.origin + index * PIECE_BYTES));
     if (piece == MAP_FAILED)
         weft_fatal("cannot map the job's shared memory: %s", strerror(errno));
     /* A forked child would keep the memory alive, and a core dump would fill in its holes. */
     madvise(piece, PIECE_BYTES, MADV_DONTFORK);
     madvise(piece, PIECE_BYTES, MADV_DONTDUMP);
-    char *installed = NULL;
+    char *installed = nullptr;
     /* Release: pairs with the acquire in weft_arena_at(). */
     if (atomic_compare_exchange_strong_explicit(&arena.pieces[index], &installed, piece,
                                                 memory_order_acq_rel, memory_order_acquire))
@@ -128,7 +128,7 @@ struct weft_segment weft_segment_reserve(uint64_t bytes)
     uint64_t used = atomic_load(segments_used());
     do {
         if (!fits(used, bytes))
-            return (struct weft_segment){0};
+            return (struct weft_segment){};
     } while (!atomic_compare_exchange_weak(segments_used(), &used, used + bytes));
     return (struct weft_segment){fits(used, bytes) ? arena.end - used - bytes : 0, bytes};
 }
@@ -144,7 +144,7 @@ void weft_segment_release(struct weft_segment segment)
 
 void *weft_segment_map(struct weft_segment segment)
 {
-    void *memory = mmap(NULL, segment.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena.file,
+    void *memory = mmap(nullptr, segment.bytes, PROT_READ | PROT_WRITE, MAP_SHARED, arena.file,
                         (off_t)segment.place);
-    return memory == MAP_FAILED ? NULL : memory;
+    return memory == MAP_FAILED ? nullptr : memory;
 }

@@ -28,5 +28,5 @@ void weft_shm_accept(void (*adopt)(const struct weft_link_reader *reader));
 /* Does a share of the fetches from this process; false if there was none. */
 bool weft_shm_assist(void (*report)(uint64_t token));
 
-/* The CPUs that a process of this machine was bound to when it started; NULL until it has. */
+/* The CPUs that a process of this machine was bound to when it started; null until it has. */
 const cpu_set_t *weft_shm_binding(int process);

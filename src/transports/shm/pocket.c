@@ -6,11 +6,11 @@
 
 enum { SIZES = 6, KEPT_SLOTS = 4, SURPLUS_SLOTS = 64 };
 
-_Static_assert(WEFT_SMALLEST_POCKETED << (SIZES - 1) == WEFT_LARGEST_POCKETED, "one for each size");
+static_assert(WEFT_SMALLEST_POCKETED << (SIZES - 1) == WEFT_LARGEST_POCKETED, "one for each size");
 
 /* Blocks go in at the lowest free slot, and come out from the highest. */
 static struct pockets {
-    _Alignas(WEFT_CACHE_LINE) _Atomic uint64_t kept[KEPT_SLOTS], surplus[SURPLUS_SLOTS];
+    alignas(WEFT_CACHE_LINE) _Atomic uint64_t kept[KEPT_SLOTS], surplus[SURPLUS_SLOTS];
 } by_size[SIZES];
 
 struct slots {

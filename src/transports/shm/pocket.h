@@ -7,7 +7,6 @@
  * on its slot. */
 #pragma once
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -18,8 +18,8 @@
 /* A change of block costs cache misses, so on a busy link a block holds many records. A link is
  * busy once it has filled several blocks running, each within a short time. */
 enum { BUSY_BLOCKS = 8, BUSY_BLOCK_BYTES = 16 << 10, BUSY_BLOCK_RECORDS = 8 };
-#define BUSY_BLOCK_TIME (50 * WEFT_MICROSECOND)
-#define LULL (20 * WEFT_MILLISECOND)
+constexpr int64_t BUSY_BLOCK_TIME = 50 * WEFT_MICROSECOND;
+constexpr int64_t LULL = 20 * WEFT_MILLISECOND;
 
 enum { PRIVATE_BYTES = 2 * BUSY_BLOCK_BYTES };
 
@@ -31,11 +31,11 @@ struct shared_link {
     _Atomic bool starved;  /* by the writer: it wants a ring when a block comes back */
 
     /* By the reader. `kept` has a bit for each of the last 64 offers: all that can be in flight. */
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t blocks_left;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t blocks_left;
     _Atomic uint64_t kept;
 
     /* The reader's own copies, since the writer takes that line away whenever it looks. */
-    _Alignas(2 * WEFT_CACHE_LINE) struct progress {
+    alignas(2 * WEFT_CACHE_LINE) struct progress {
         uint64_t blocks_left, kept, offers_seen;
     } reader;
 };
@@ -79,7 +79,7 @@ static struct block *new_block(uint64_t offset, size_t bytes)
 static void open_window(struct weft_link_writer *writer, struct block *block)
 {
     struct ring *ring = writer->channel;
-    block->next = NULL;
+    block->next = nullptr;
     *(ring->newest ? &ring->newest->next : &ring->oldest) = block;
     ring->newest = block;
     ring->bytes_in_flight += block->bytes;
@@ -168,7 +168,7 @@ static bool is_full(const struct ring *ring)
     return ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
 }
 
-/* NULL if the link is full. The block used last is the likeliest to be in a cache. */
+/* null if the link is full. The block used last is the likeliest to be in a cache. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
     size_t bytes = ring->block_bytes;
@@ -176,7 +176,7 @@ static struct block *take_block(struct ring *ring, size_t span)
     if (reclaimed)
         reclaim_blocks(ring);
     if (is_full(ring))
-        return NULL;
+        return nullptr;
     uint64_t offset = is_traded(bytes, span) ? weft_pocket_take(WEFT_KEPT, bytes) : 0;
     if (offset)
         return new_block(offset, bytes);
@@ -209,7 +209,7 @@ static void choose_block_size(struct ring *ring, size_t span)
 
     struct block *outgrown = ring->spare;
     ring->block_bytes = bytes;
-    ring->spare = NULL;
+    ring->spare = nullptr;
     ring->bytes_spare = 0;
     for (struct block *next; outgrown; outgrown = next) {
         next = outgrown->next;

@@ -5,8 +5,8 @@
 #include "launch/job.h"
 #include "util/fatal.h"
 
-_Static_assert(sizeof(struct weft_mailbox) <= WEFT_PAGE, "a mailbox has one page");
-_Static_assert(WEFT_LANES * sizeof(struct weft_tally) <= WEFT_PAGE, "so have a pair's tallies");
+static_assert(sizeof(struct weft_mailbox) <= WEFT_PAGE, "a mailbox has one page");
+static_assert(WEFT_LANES * sizeof(struct weft_tally) <= WEFT_PAGE, "so have a pair's tallies");
 
 struct weft_mailbox *weft_shm_mailbox(int process)
 {
@@ -26,16 +26,14 @@ static struct weft_tally *tallies_to(int process)
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): others write the ticket
-static bool read_tallies(int process, uint64_t *ticket, uint64_t counts[WEFT_LANES][2])
+static bool read_tallies(int process, uint64_t *, uint64_t counts[WEFT_LANES][2])
 {
-    (void)ticket;
     weft_tallies_read(tallies(process, weft_job.rank), counts);
     return true;
 }
 
-static void notify(struct weft_link_writer *writer, int lane, bool may_linger)
+static void notify(struct weft_link_writer *writer, int lane, bool)
 {
-    (void)may_linger;
     weft_bell_ring(writer->bell, UINT64_C(1) << lane);
 }
 
@@ -58,9 +56,8 @@ size_t weft_shm_link_capacity(void)
 }
 
 /* In a small job, two such records fill the largest block. */
-static size_t largest_payload(int process)
+static size_t largest_payload(int)
 {
-    (void)process;
     return weft_min(weft_shm_link_capacity() / 8, WEFT_MOST_PAYLOAD);
 }
 
@@ -68,7 +65,8 @@ const cpu_set_t *weft_shm_binding(int process)
 {
     const struct weft_mailbox *mailbox = weft_shm_mailbox(process);
     /* Acquire: pairs with weft_shm_start(). */
-    return atomic_load_explicit(&mailbox->started, memory_order_acquire) ? &mailbox->binding : NULL;
+    return atomic_load_explicit(&mailbox->started, memory_order_acquire) ? &mailbox->binding
+                                                                         : nullptr;
 }
 
 struct weft_doorway weft_shm_start(void)

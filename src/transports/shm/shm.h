@@ -10,7 +10,7 @@ enum { WEFT_SHM_MOST_PROCESSES = 8192 };
 
 /* A fetch that the process being read may help with; see single_copy.c. */
 struct weft_shared_copy {
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic bool taken;
+    alignas(2 * WEFT_CACHE_LINE) _Atomic bool taken;
     bool fetcher_was_last;
     _Atomic uint64_t finished;  /* chunks in the low half, and those that failed in the high */
     _Atomic uint64_t unclaimed; /* the first chunk in the low half, one past the last in the high */
@@ -22,8 +22,8 @@ struct weft_shared_copy {
 struct weft_mailbox {
     struct weft_bell bell;
     struct weft_pager pager;
-    _Alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t callers; /* a stack of new links, by offset */
-    _Atomic uint32_t fetchers;                              /* how many copies are taken */
+    alignas(2 * WEFT_CACHE_LINE) _Atomic uint64_t callers; /* a stack of new links, by offset */
+    _Atomic uint32_t fetchers;                             /* how many copies are taken */
     pid_t pid;                 /* these three are set before the process makes a link */
     uint64_t identity;         /* a random number ... */
     uint64_t identity_address; /* ... and where the process keeps it in private memory */

@@ -25,7 +25,7 @@ enum direction { READ, WRITE };
 
 enum { SMALLEST_CHUNK = 32 << 10, LARGEST_CHUNK = 1 << 20 };
 
-#define ONE_FAILURE (UINT64_C(1) << 32)
+constexpr uint64_t ONE_FAILURE = UINT64_C(1) << 32;
 
 static uint64_t identity;
 static _Atomic unsigned char
@@ -146,7 +146,7 @@ static enum share copy_chunks(struct weft_shared_copy *copy, enum direction dire
     return share;
 }
 
-/* Returns NULL if the mailbox has no room. */
+/* Returns null if the mailbox has no room. */
 static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
 {
     struct weft_mailbox *mailbox = weft_shm_mailbox(fetch->process);
@@ -170,7 +170,7 @@ static struct weft_shared_copy *share_copy(const struct weft_fetch *fetch)
         weft_bell_ring(&mailbox->bell, UINT64_MAX);
         return copy;
     }
-    return NULL;
+    return nullptr;
 }
 
 static enum weft_fetch_result fetch_alone(const struct weft_fetch *fetch)

@@ -23,7 +23,7 @@ static int try_single_copy(void)
     close(leash[0]);
     close(leash[1]);
     if (child > 0)
-        waitpid(child, NULL, 0);
+        waitpid(child, nullptr, 0);
     return error;
 }
 

@@ -70,7 +70,7 @@ static struct ibv_mr *register_memory(void *start, size_t bytes, int access)
     errno = ENOMEM;
     struct ibv_mr *region = total <= weft_adapter.budget
                                 ? weft_ibv.reg_mr(weft_adapter.domain, start, bytes, access)
-                                : NULL;
+                                : nullptr;
     if (region)
         return region;
     atomic_fetch_sub_explicit(&registered_bytes, bytes, memory_order_relaxed);
@@ -81,7 +81,7 @@ static struct ibv_mr *register_memory(void *start, size_t bytes, int access)
             "weft: only %llu KiB of memory may be locked, so some messages are copied, which is "
             "slower; raise ulimit -l\n",
             (unsigned long long)lock_limit() >> 10);
-    return NULL;
+    return nullptr;
 }
 
 static void deregister(struct ibv_mr *region)
@@ -92,9 +92,9 @@ static void deregister(struct ibv_mr *region)
 
 struct ibv_mr *weft_adapter_allocate(size_t bytes)
 {
-    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    void *memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED)
-        return NULL;
+        return nullptr;
     madvise(memory, bytes, MADV_DONTFORK);
     struct ibv_mr *region = register_memory(memory, bytes, IBV_ACCESS_LOCAL_WRITE);
     if (!region)
@@ -114,7 +114,7 @@ struct weft_region weft_adapter_expose(void *start, size_t bytes, bool writable)
     struct ibv_mr *region = register_memory(
         start, bytes, writable ? IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE : 0);
     if (!region)
-        return (struct weft_region){0};
+        return (struct weft_region){};
     atomic_fetch_add_explicit(&exposures, 1, memory_order_relaxed);
     return (struct weft_region){region, {(uintptr_t)start, region->rkey}};
 }

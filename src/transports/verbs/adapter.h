@@ -24,7 +24,7 @@ const struct weft_verbs_card *weft_adapter_card_of(int process);
 bool weft_adapter_open(char why[WEFT_WHY_BYTES]);
 void weft_adapter_close(void);
 
-/* Zeroed memory for the adapter to read and write; NULL on failure, with errno set. */
+/* Zeroed memory for the adapter to read and write; null on failure, with errno set. */
 struct ibv_mr *weft_adapter_allocate(size_t bytes);
 void weft_adapter_free(struct ibv_mr *region);
 

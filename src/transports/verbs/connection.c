@@ -34,7 +34,7 @@ static struct ibv_qp *create_queue_pair(struct weft_connection *connection)
         if (queue_pair)
             return queue_pair;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct weft_connection *weft_connection_create(struct weft_route *route, struct weft_queues *queues)
@@ -48,7 +48,7 @@ struct weft_connection *weft_connection_create(struct weft_route *route, struct 
     if (connection->queue_pair)
         return connection;
     free(connection);
-    return NULL;
+    return nullptr;
 }
 
 static bool modify(struct weft_connection *connection, struct ibv_qp_attr attributes, int fields)

@@ -25,7 +25,7 @@ static struct {
     size_t count;
 } datagrams;
 
-static _Noreturn void give_up(const char *what, int error)
+[[noreturn]] static void give_up(const char *what, int error)
 {
     weft_fatal("rank %d cannot %s on %s: %s%s", weft_job.rank, what, weft_adapter.device.name,
                strerror(error), error == ENOMEM ? " (see ulimit -l)" : "");
@@ -59,7 +59,7 @@ static void release(struct slot *slot)
 {
     if (slot->address)
         weft_ibv.destroy_ah(slot->address);
-    slot->address = NULL;
+    slot->address = nullptr;
     slot->next_free = datagrams.free_slots;
     datagrams.free_slots = slot;
 }

@@ -25,7 +25,7 @@ static bool is_roce(const struct ibv_port_attr *port)
 /* Returns 0 or an error number. */
 static int query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attributes)
 {
-    *attributes = (struct ibv_port_attr){0};
+    *attributes = (struct ibv_port_attr){};
     return weft_ibv.query_port(context, port, (struct _compat_ibv_port_attr *)attributes);
 }
 
@@ -109,10 +109,10 @@ static void free_table(struct weft_verbs_ports *table)
 void weft_verbs_devices_print(FILE *out)
 {
     int count = 0;
-    struct ibv_device **list = weft_ibv_load() ? NULL : weft_ibv.get_device_list(&count);
+    struct ibv_device **list = weft_ibv_load() ? nullptr : weft_ibv.get_device_list(&count);
     if (!list)
         return;
-    struct weft_verbs_ports table = {0};
+    struct weft_verbs_ports table = {};
     for (int i = 0; i < count; i++)
         survey_device(&table, list[i]);
     weft_verbs_ports_print(&table, out);
@@ -126,7 +126,7 @@ static int distance_to(const char *device, void *context)
     hwloc_topology_t *topology = context;
     if (!*topology)
         *topology = weft_topology_load("the choice of a network adapter");
-    hwloc_obj_t adapter = NULL;
+    hwloc_obj_t adapter = nullptr;
     do
         adapter = weft_topology_next_adapter(*topology, adapter);
     while (adapter && strcmp(adapter->name, device) != 0);
@@ -179,7 +179,7 @@ bool weft_verbs_device_open(struct weft_verbs_device *device, char *why, size_t 
                  errno == ENOSYS ? "the kernel has no RDMA driver loaded" : strerror(errno));
         return false;
     }
-    hwloc_topology_t topology = NULL;
+    hwloc_topology_t topology = nullptr;
     struct weft_verbs_ports table = {.distance = distance_to, .context = &topology};
     for (int i = 0; i < count; i++)
         survey_device(&table, list[i]);
@@ -197,7 +197,7 @@ void weft_verbs_device_close(struct weft_verbs_device *device)
 {
     if (device->context)
         weft_ibv.close_device(device->context);
-    device->context = NULL;
+    device->context = nullptr;
 }
 
 /* ---- Addressing ---- */

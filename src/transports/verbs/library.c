@@ -28,7 +28,7 @@ static void load(void)
         return;
     }
 #define FIND(prefix, name, version)                                                                \
-    weft_ibv.name = (__typeof__(weft_ibv.name))find(library, #prefix #name, "IBVERBS_" version);
+    weft_ibv.name = (typeof(weft_ibv.name))find(library, #prefix #name, "IBVERBS_" version);
     WEFT_IBV_FUNCTIONS(FIND)
 #undef FIND
 }
@@ -37,5 +37,5 @@ const char *weft_ibv_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load);
-    return failure[0] ? failure : NULL;
+    return failure[0] ? failure : nullptr;
 }

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <infiniband/verbs.h>
-#include <stdbool.h>
 
 /* Each function, with the version of its symbol that the header declares: most also have an older
  * one, for other structures. These are the functions, and not the header's macros of the same name:
@@ -38,7 +37,7 @@
     X(ibv_, wc_status_str, "1.1")
 
 struct weft_ibv {
-#define WEFT_IBV_MEMBER(prefix, name, version) __typeof__(prefix##name) *name;
+#define WEFT_IBV_MEMBER(prefix, name, version) typeof(prefix##name) *name;
     WEFT_IBV_FUNCTIONS(WEFT_IBV_MEMBER)
 #undef WEFT_IBV_MEMBER
 };
@@ -46,5 +45,5 @@ struct weft_ibv {
 /* Constant once the library is loaded. */
 extern struct weft_ibv weft_ibv;
 
-/* Loads the library, the first time. Returns NULL, or what went wrong in words for the user. */
+/* Loads the library, the first time. Returns null, or what went wrong in words for the user. */
 const char *weft_ibv_load(void);

@@ -12,7 +12,7 @@ enum grade { NO_ADDRESS, ROCE_V1, LINK_LOCAL, GLOBAL_IPV6, IPV4, INFINIBAND };
 const uint8_t *weft_verbs_ipv4(const union ibv_gid *gid)
 {
     static const uint8_t mapped[12] = {[10] = 0xff, [11] = 0xff};
-    return memcmp(gid->raw, mapped, sizeof mapped) == 0 ? gid->raw + sizeof mapped : NULL;
+    return memcmp(gid->raw, mapped, sizeof mapped) == 0 ? gid->raw + sizeof mapped : nullptr;
 }
 
 static enum grade grade_of(const struct weft_verbs_address *address)
@@ -44,11 +44,11 @@ static bool names_port(const char *wanted, const struct weft_verbs_port *port)
     return !*wanted || strcmp(wanted, port->device) == 0 || strcmp(wanted, name_of(port).text) == 0;
 }
 
-/* Of those that `wanted` allows; NULL if there is none. */
+/* Of those that `wanted` allows; null if there is none. */
 static const struct weft_verbs_address *best_address(const struct weft_verbs_port *port,
                                                      const char *wanted)
 {
-    const struct weft_verbs_address *best = NULL;
+    const struct weft_verbs_address *best = nullptr;
     bool any = names_port(wanted, port);
     for (size_t i = 0; i < port->address_count; i++) {
         const struct weft_verbs_address *address = &port->addresses[i];
@@ -134,7 +134,7 @@ static void explain(const struct weft_verbs_ports *table, const char *wanted, ch
 struct weft_verbs_choice weft_verbs_choose(const struct weft_verbs_ports *table, const char *wanted,
                                            char *why, size_t why_bytes)
 {
-    struct weft_verbs_choice best = {0};
+    struct weft_verbs_choice best = {};
     for (size_t i = 0; i < table->count; i++) {
         const struct weft_verbs_port *port = &table->ports[i];
         struct weft_verbs_choice choice = {port, best_address(port, wanted)};

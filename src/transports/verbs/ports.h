@@ -3,7 +3,6 @@
 
 #include <infiniband/verbs.h>
 #include <net/if.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 struct weft_verbs_address {
@@ -33,7 +32,7 @@ struct weft_verbs_ports {
 };
 
 struct weft_verbs_choice {
-    const struct weft_verbs_port *port; /* NULL if none will do */
+    const struct weft_verbs_port *port; /* null if none will do */
     const struct weft_verbs_address *address;
 };
 
@@ -47,5 +46,5 @@ struct weft_verbs_choice weft_verbs_choose(const struct weft_verbs_ports *table,
 /* A line for each port, with its limits. */
 void weft_verbs_ports_print(const struct weft_verbs_ports *table, FILE *out);
 
-/* The four bytes of the IPv4 address that a GID stands for, or NULL. */
+/* The four bytes of the IPv4 address that a GID stands for, or null. */
 const uint8_t *weft_verbs_ipv4(const union ibv_gid *gid);

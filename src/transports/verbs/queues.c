@@ -18,7 +18,7 @@ void weft_queues_repost(struct weft_queues *queues, char *buffer)
     queues->repost_entries[index] =
         (struct ibv_sge){(uintptr_t)buffer, WEFT_PACKET_BYTES, queues->region->lkey};
     *request = (struct ibv_recv_wr){.wr_id = weft_work_id(WEFT_WORK_RECEIVE, buffer),
-                                    .next = index > 0 ? request - 1 : NULL,
+                                    .next = index > 0 ? request - 1 : nullptr,
                                     .sg_list = &queues->repost_entries[index],
                                     .num_sge = 1};
     if ((size_t)queues->repost_count < weft_min(queues->receive_buffers / 4, WEFT_MOST_BATCHED))
@@ -57,10 +57,10 @@ static void deal_buffers(struct weft_queues *queues)
 static void choose_domain(struct weft_queues *queues)
 {
     struct ibv_context *context = weft_adapter.device.context;
-    queues->thread_domain = ibv_alloc_td(context, &(struct ibv_td_init_attr){0});
+    queues->thread_domain = ibv_alloc_td(context, &(struct ibv_td_init_attr){});
     struct ibv_parent_domain_init_attr parent = {.pd = weft_adapter.domain,
                                                  .td = queues->thread_domain};
-    queues->domain = queues->thread_domain ? ibv_alloc_parent_domain(context, &parent) : NULL;
+    queues->domain = queues->thread_domain ? ibv_alloc_parent_domain(context, &parent) : nullptr;
     if (!queues->domain)
         queues->domain = weft_adapter.domain;
 }
@@ -75,7 +75,7 @@ static bool create_completion_queue(struct weft_queues *queues, int datagrams)
     queues->completions =
         weft_ibv.create_cq(weft_adapter.device.context,
                            (int)weft_min(entries, (size_t)weft_adapter.device.attributes.max_cqe),
-                           NULL, weft_adapter.events, 0);
+                           nullptr, weft_adapter.events, 0);
     return queues->completions;
 }
 
@@ -90,7 +90,7 @@ struct weft_queues *weft_queues_create(bool is_base, int datagrams)
         int error = errno;
         weft_queues_destroy(queues);
         errno = error;
-        return NULL;
+        return nullptr;
     }
     deal_buffers(queues);
     return queues;

@@ -50,7 +50,7 @@ struct weft_verbs_counts {
 struct weft_queues {
     struct ibv_cq *completions;
     struct ibv_srq *receives;
-    struct ibv_td *thread_domain; /* or NULL */
+    struct ibv_td *thread_domain; /* or null */
     struct ibv_pd *domain;
     struct ibv_mr *region; /* of all the buffers */
 
@@ -73,7 +73,7 @@ struct weft_queues {
     struct weft_verbs_counts counts;
 };
 
-/* `datagrams` is how many completions the caller adds of its own. NULL on failure, with errno set.
+/* `datagrams` is how many completions the caller adds of its own. null on failure, with errno set.
  */
 struct weft_queues *weft_queues_create(bool is_base, int datagrams);
 void weft_queues_destroy(struct weft_queues *queues);

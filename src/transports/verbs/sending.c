@@ -30,7 +30,7 @@ static void release_buffer(struct weft_connection *connection, struct weft_slot 
     if (!is_own(connection, slot->buffer))
         connection->queues->free_buffers[connection->queues->free_count++] = slot->buffer;
     connection->buffers_held--;
-    slot->buffer = NULL;
+    slot->buffer = nullptr;
 }
 
 static void signal_last(struct weft_connection *connection)
@@ -51,7 +51,7 @@ static void post_batch(struct weft_connection *connection)
     int count = queues->batch_count;
     bool holds_buffers = false;
     for (int index = 0; index < count; index++) {
-        queues->batch[index].next = index + 1 < count ? &queues->batch[index + 1] : NULL;
+        queues->batch[index].next = index + 1 < count ? &queues->batch[index + 1] : nullptr;
         holds_buffers |= !(queues->batch[index].send_flags & IBV_SEND_INLINE);
     }
     if (holds_buffers)
@@ -88,14 +88,14 @@ static char *next_buffer(struct weft_connection *connection)
     if (connection->state != WEFT_CONNECTION_WORKING ||
         connection->posted - connection->completed >= WEFT_SEND_SLOTS - KEPT_SLOTS ||
         (queues->signals_left <= 0 && connection->signals_held > 0))
-        return NULL;
+        return nullptr;
     if (connection->buffers_held < queues->free_count)
         return queues->free_buffers[queues->free_count - 1];
     if (connection->buffers_held > 0)
-        return NULL;
+        return nullptr;
     if (!connection->own_buffer)
         connection->own_buffer = weft_adapter_allocate(WEFT_PACKET_BYTES);
-    return connection->own_buffer ? connection->own_buffer->addr : NULL;
+    return connection->own_buffer ? connection->own_buffer->addr : nullptr;
 }
 
 void *weft_connection_reserve(struct weft_route *route)
@@ -116,7 +116,7 @@ static struct ibv_send_wr *add_request(struct weft_connection *connection,
     queues->batch[index] = (struct ibv_send_wr){.wr_id = weft_work_id(WEFT_WORK_SEND, connection),
                                                 .sg_list = queues->batch_entries[index],
                                                 .opcode = opcode};
-    *slot_at(connection, connection->posted++) = (struct weft_slot){0};
+    *slot_at(connection, connection->posted++) = (struct weft_slot){};
     if (++connection->unsignalled == SIGNAL_INTERVAL)
         signal_last(connection);
     return &queues->batch[index];

@@ -27,9 +27,8 @@ struct note {
     char why[96];
 };
 
-static void run_note(struct weft_port_task *task, struct weft_port *port)
+static void run_note(struct weft_port_task *task, struct weft_port *)
 {
-    (void)port;
     struct note *note = weft_container_of(task, struct note, task);
     note->act(note);
     free(note);
@@ -129,7 +128,7 @@ static void close_route(const struct note *note)
         weft_connection_destroy(note->connection);
     } else if (note->connection->state == WEFT_CONNECTION_DRAINED) {
         weft_connection_destroy(note->connection);
-        route->connection = NULL;
+        route->connection = nullptr;
         weft_route_closed(route);
     } else {
         /* Completions may still name it, so it stays until weft_switchboard_stop(). */
@@ -150,28 +149,25 @@ static void fail_route(const struct note *note)
 
 /* ---- The manager's driver ---- */
 
-static bool send_datagram(void *unused, int peer, const void *datagram, size_t bytes)
+static bool send_datagram(void *, int peer, const void *datagram, size_t bytes)
 {
-    (void)unused;
     weft_datagram_send(weft_adapter_card_of(peer), datagram, bytes);
     return true;
 }
 
-static int64_t patience(void *unused, int peer)
+static int64_t patience(void *, int peer)
 {
-    (void)unused;
     return weft_network_patience(weft_adapter.network, peer);
 }
 
-static void *create(void *unused, struct weft_cm_key key, struct weft_cm_address *address)
+static void *create(void *, struct weft_cm_key key, struct weft_cm_address *address)
 {
-    (void)unused;
     struct weft_port *port = &weft_adapter.network->ports[key.port];
     struct weft_queues *queues = weft_port_queues(port);
     if (!queues && (queues = weft_queues_create(false, 0)))
         weft_port_equip(port, queues);
     struct weft_connection *connection =
-        queues ? weft_connection_create(weft_route_to(key.peer, key.port), queues) : NULL;
+        queues ? weft_connection_create(weft_route_to(key.peer, key.port), queues) : nullptr;
     if (connection)
         *address =
             (struct weft_cm_address){connection->queue_pair->qp_num, connection->first_packet};
@@ -180,9 +176,8 @@ static void *create(void *unused, struct weft_cm_key key, struct weft_cm_address
     return connection;
 }
 
-static bool attach(void *unused, void *connection, struct weft_cm_address remote)
+static bool attach(void *, void *connection, struct weft_cm_address remote)
 {
-    (void)unused;
     bool attached = weft_connection_attach(connection, remote);
     if (!attached)
         board.last_error = errno;
@@ -195,41 +190,36 @@ static void pass_on(struct weft_connection *connection, void (*act)(const struct
          (struct note){.act = act, .route = connection->route, .connection = connection});
 }
 
-static void open_connection(void *unused, void *connection)
+static void open_connection(void *, void *connection)
 {
-    (void)unused;
     pass_on(connection, open_route);
 }
 
-static bool was_used(void *unused, void *queue_pair)
+static bool was_used(void *, void *queue_pair)
 {
-    (void)unused;
     struct weft_connection *connection = queue_pair;
     return atomic_exchange_explicit(&connection->used, false, memory_order_relaxed);
 }
 
-static void drain(void *unused, void *connection)
+static void drain(void *, void *connection)
 {
-    (void)unused;
     pass_on(connection, drain_route);
 }
 
-static void destroy(void *unused, void *connection)
+static void destroy(void *, void *connection)
 {
-    (void)unused;
     if (board.stopping)
         weft_connection_destroy(connection);
     else
         pass_on(connection, close_route);
 }
 
-static void fail(void *unused, struct weft_cm_key key, enum weft_cm_fault fault)
+static void fail(void *, struct weft_cm_key key, enum weft_cm_fault fault)
 {
-    (void)unused;
     struct note note = {.act = fail_route, .route = weft_route_to(key.peer, key.port)};
     if (fault == WEFT_CM_UNREACHABLE)
         snprintf(note.why, sizeof note.why, "no answer in %g s (see WEFT_CONNECT_TIMEOUT)",
-                 (double)patience(NULL, key.peer) / (double)WEFT_SECOND);
+                 (double)patience(nullptr, key.peer) / (double)WEFT_SECOND);
     else if (fault == WEFT_CM_NO_LOCAL_QUEUE_PAIR)
         snprintf(note.why, sizeof note.why, "no queue pair could be set up: %s",
                  strerror(board.last_error));

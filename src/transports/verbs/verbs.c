@@ -16,8 +16,8 @@
 /* Below this, to copy is cheaper than to register. */
 enum { LEAST_EXPOSED = 128 << 10 };
 
-_Static_assert(sizeof(struct weft_verbs_card) <= WEFT_ADDRESS_BYTES, "a card has room for it");
-_Static_assert(WEFT_CM_NEVER == WEFT_NO_DEADLINE, "the manager's deadline is the fabric's");
+static_assert(sizeof(struct weft_verbs_card) <= WEFT_ADDRESS_BYTES, "a card has room for it");
+static_assert(WEFT_CM_NEVER == WEFT_NO_DEADLINE, "the manager's deadline is the fabric's");
 
 /* It may come before this end of its connection has been opened. */
 static void take_packet(struct weft_port *port, const struct ibv_wc *completion)
@@ -123,7 +123,7 @@ static bool start(struct weft_network *network, struct weft_opening *opening)
 {
     const struct weft_verbs_device *device = &weft_adapter.device;
     glob_t adapters;
-    opening->saw_adapter = glob("/sys/class/infiniband/*", 0, NULL, &adapters) == 0;
+    opening->saw_adapter = glob("/sys/class/infiniband/*", 0, nullptr, &adapters) == 0;
     globfree(&adapters);
     weft_adapter.network = network;
     if (!weft_adapter_open(opening->why))
@@ -153,7 +153,7 @@ static bool start(struct weft_network *network, struct weft_opening *opening)
 
 static void report_counts(void)
 {
-    struct weft_verbs_counts total = {0};
+    struct weft_verbs_counts total = {};
     int ports = 0;
     weft_for_each_bit(port, weft_network_equipped(weft_adapter.network)) {
         const struct weft_queues *queues = weft_port_queues(&weft_adapter.network->ports[port]);

@@ -6,7 +6,7 @@ int main(void)
 {
     static char out[1 << 20], in[sizeof out];
     MPI_Request send;
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     MPI_Isend(out, sizeof out, MPI_BYTE, 0, 7, MPI_COMM_WORLD, &send);
     out[5] = 1;
     MPI_Recv(in, sizeof in, MPI_BYTE, 0, 7, MPI_COMM_WORLD, MPI_STATUS_IGNORE);

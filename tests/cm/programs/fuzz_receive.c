@@ -37,9 +37,8 @@ static void advance(struct link *link, enum stage stage)
     reached[stage]++;
 }
 
-static bool on_send(void *context, int peer, const void *datagram, size_t bytes)
+static bool on_send(void *, int peer, const void *datagram, size_t bytes)
 {
-    (void)context;
     struct weft_cm_options addressee = options;
     addressee.rank = peer;
     struct weft_cm_key key;
@@ -49,17 +48,15 @@ static bool on_send(void *context, int peer, const void *datagram, size_t bytes)
     return true;
 }
 
-static int64_t on_patience(void *context, int peer)
+static int64_t on_patience(void *, int)
 {
-    (void)context, (void)peer;
     return 0;
 }
 
-static void *on_create(void *context, struct weft_cm_key key, struct weft_cm_address *address)
+static void *on_create(void *, struct weft_cm_key key, struct weft_cm_address *address)
 {
-    (void)context;
     if (device & 1)
-        return NULL;
+        return nullptr;
     held++;
     assert(held <= CAP);
     advance(&links[key.peer][key.port], CREATED);
@@ -67,47 +64,41 @@ static void *on_create(void *context, struct weft_cm_key key, struct weft_cm_add
     return &links[key.peer][key.port];
 }
 
-static bool on_attach(void *context, void *link, struct weft_cm_address remote)
+static bool on_attach(void *, void *link, struct weft_cm_address)
 {
-    (void)context, (void)remote;
     if (device & 2)
         return false;
     advance(link, ATTACHED);
     return true;
 }
 
-static void on_open(void *context, void *link)
+static void on_open(void *, void *link)
 {
-    (void)context;
     advance(link, OPEN);
     ((struct link *)link)->wish = false;
 }
 
-static bool on_was_used(void *context, void *link)
+static bool on_was_used(void *, void *link)
 {
-    (void)context;
     assert(((struct link *)link)->stage == OPEN);
     return device & 4;
 }
 
-static void on_drain(void *context, void *link)
+static void on_drain(void *, void *link)
 {
-    (void)context;
     advance(link, DRAINING);
 }
 
-static void on_destroy(void *context, void *queue_pair)
+static void on_destroy(void *, void *queue_pair)
 {
-    (void)context;
     struct link *link = queue_pair;
     assert(link->stage != NONE);
     link->stage = NONE;
     held--;
 }
 
-static void on_fail(void *context, struct weft_cm_key key, enum weft_cm_fault fault)
+static void on_fail(void *, struct weft_cm_key key, enum weft_cm_fault)
 {
-    (void)context, (void)fault;
     links[key.peer][key.port].wish = false;
 }
 

@@ -5,7 +5,7 @@
 int main(void)
 {
     int rank, found, *appnum;
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &appnum, &found);
     printf("%d %d\n", rank, found ? *appnum : -1);

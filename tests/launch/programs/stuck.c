@@ -25,7 +25,7 @@ int main(int argc, char **argv)
     printf("%d %d\n", rank, getpid());
     fflush(stdout);
     if (argc == 3 && rank == 1)
-        end(argv[1], (int)strtol(argv[2], NULL, 10));
-    MPI_Recv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+        end(argv[1], (int)strtol(argv[2], nullptr, 10));
+    MPI_Recv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     return EXIT_FAILURE;
 }

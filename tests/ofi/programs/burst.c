@@ -9,7 +9,7 @@ int main(int argc, char **argv)
 {
     start(2);
     CHECK(argc == 2);
-    int count = (int)strtol(argv[1], NULL, 10);
+    int count = (int)strtol(argv[1], nullptr, 10);
     for (int round = 0; round < 5; round++) {
         MPI_Barrier(WORLD);
         sleep_ms(round * 15); /* in the later rounds, the helper is dozing */

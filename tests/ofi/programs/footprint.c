@@ -31,10 +31,10 @@ static int count_listeners(void)
 int main(void)
 {
     struct sigaction before, after;
-    sigaction(SIGSEGV, NULL, &before);
+    sigaction(SIGSEGV, nullptr, &before);
     start(ANY_SIZE);
     MPI_Barrier(WORLD);
-    sigaction(SIGSEGV, NULL, &after);
+    sigaction(SIGSEGV, nullptr, &after);
     printf("library %d, listeners %d, own signals %d\n", has_network_library(), count_listeners(),
            before.sa_handler == after.sa_handler);
     return finish();

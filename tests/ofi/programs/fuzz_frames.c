@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define SECRET UINT64_C(0x5ec2e75ec2e75ec2)
+constexpr uint64_t SECRET = 0x5ec2e75ec2e75ec2;
 #define CHECK(ok) ((ok) ? (void)0 : abort())
 
 enum { WITH_SECRET = 1, FROM_PEER = 2, LOW_NUMBER = 4 };
@@ -65,7 +65,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t left)
     static bool started;
     if (!started)
         started = atexit(report) == 0;
-    struct weft_sorter sorter = {0};
+    struct weft_sorter sorter = {};
     uint64_t next = 0, seen = 0;
     while (left >= 3) {
         size_t bytes = weft_min((size_t)(input[1] | input[2] << 8), left - 3);

@@ -6,7 +6,7 @@
 
 static void end_connections(void)
 {
-    struct sockaddr_storage peer = {0};
+    struct sockaddr_storage peer = {};
     for (int file = 0; file < 256; file++)
         if (getpeername(file, (struct sockaddr *)&peer, &(socklen_t){sizeof peer}) == 0 &&
             peer.ss_family == AF_INET)
@@ -25,11 +25,11 @@ static void reset(void)
     end_connections();
     for (int look = 0, flag; look < 10; look++, sleep_ms(1))
         MPI_Iprobe(1, UNSENT, WORLD, &flag, MPI_STATUS_IGNORE);
-    FAILS(MPI_Ssend(NULL, 0, MPI_INT, 1, UNSENT, WORLD));
+    FAILS(MPI_Ssend(nullptr, 0, MPI_INT, 1, UNSENT, WORLD));
 }
 
 int main(void)
 {
-    play((const struct scene[]){{"reset", reset}, {0}}, "reset", "return");
+    play((const struct scene[]){{"reset", reset}, {}}, "reset", "return");
     return 0;
 }

@@ -1,7 +1,6 @@
 /* Prints the rank, and the index and CPUs of each of its pollers, of which it expects argv[1]. */
 #include <glob.h>
 #include <mpi.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,7 +10,7 @@ static bool print_poller(int rank, long index)
     glob_t threads;
     char name[64], line[256], cpus[256];
     snprintf(name, sizeof name, "Name:\tweft-poller-%ld\n", index);
-    if (glob("/proc/self/task/*/status", 0, NULL, &threads) != 0)
+    if (glob("/proc/self/task/*/status", 0, nullptr, &threads) != 0)
         return false;
     bool found = false;
     for (size_t i = 0; i < threads.gl_pathc && !found; i++) {
@@ -33,7 +32,7 @@ int main(int argc, char **argv)
     int rank;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    for (long index = 0; argc > 1 && index < strtol(argv[1], NULL, 10);)
+    for (long index = 0; argc > 1 && index < strtol(argv[1], nullptr, 10);)
         index += print_poller(rank, index); /* a thread names itself once it runs */
     return MPI_Finalize();
 }

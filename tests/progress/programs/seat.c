@@ -20,7 +20,7 @@ int main(int argc, char **argv)
         hwloc_topology_set_synthetic(topology, argv[1]) || hwloc_topology_load(topology))
         return EXIT_FAILURE;
     hwloc_bitmap_t job_cpus = parse(argv[2]), bindings[MOST];
-    int count = (int)strtol(argv[3], NULL, 10), ranks = argc - 4, cpus[MOST] = {0};
+    int count = (int)strtol(argv[3], nullptr, 10), ranks = argc - 4, cpus[MOST] = {};
     for (int rank = 0; rank < ranks; rank++)
         bindings[rank] = parse(argv[4 + rank]);
     for (int rank = 0; rank < ranks; rank++) {

@@ -30,7 +30,7 @@ static const struct {
 
 static void pass_strays(bool take)
 {
-    int values[4] = {0};
+    int values[4] = {};
     for (size_t i = 0; i < sizeof strays / sizeof *strays; i++) {
         MPI_Status status;
         if (rank == 1) {
@@ -51,9 +51,8 @@ static void pass_strays(bool take)
 
 static char *page;
 
-static void linger(int number)
+static void linger(int)
 {
-    (void)number;
     close(creat("inside", 0600));
     await_file("go");
     mprotect(page, PAGE, PROT_READ | PROT_WRITE);
@@ -61,8 +60,8 @@ static void linger(int number)
 
 static void *occupy(void *unused)
 {
-    page = mmap(NULL, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = linger}, NULL);
+    page = mmap(nullptr, PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = linger}, nullptr);
     MPI_Send("x", 1, MPI_CHAR, 0, 0, MPI_COMM_SELF);
     MPI_Recv(page, 1, MPI_CHAR, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     CHECK(*page == 'x');
@@ -74,9 +73,9 @@ static void *occupy(void *unused)
 static void receive(void)
 {
     if (rank == 0)
-        MPI_Recv(NULL, 0, MPI_INT, 1, 5, halo, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_INT, 1, 5, halo, MPI_STATUS_IGNORE);
     else
-        MPI_Send(NULL, 0, MPI_INT, 0, 5, halo);
+        MPI_Send(nullptr, 0, MPI_INT, 0, 5, halo);
 }
 
 static void send(void)
@@ -90,11 +89,11 @@ static void send(void)
 static void probe(void)
 {
     if (rank == 1) {
-        MPI_Send(NULL, 0, MPI_INT, 1, 12, reversed);
+        MPI_Send(nullptr, 0, MPI_INT, 1, 12, reversed);
         return;
     }
     MPI_Probe(MPI_ANY_SOURCE, MPI_ANY_TAG, reversed, MPI_STATUS_IGNORE);
-    MPI_Recv(NULL, 0, MPI_INT, 0, 12, reversed, MPI_STATUS_IGNORE);
+    MPI_Recv(nullptr, 0, MPI_INT, 0, 12, reversed, MPI_STATUS_IGNORE);
 }
 
 static void collective(void)
@@ -109,9 +108,9 @@ static void any(void)
     MPI_Request requests[MANY];
     for (int i = 0; i < MANY; i++) {
         if (rank == 0)
-            MPI_Irecv(NULL, 0, MPI_INT, 1, 20 + i, WORLD, &requests[i]);
+            MPI_Irecv(nullptr, 0, MPI_INT, 1, 20 + i, WORLD, &requests[i]);
         else
-            MPI_Isend(NULL, 0, MPI_INT, 0, 20 + i, WORLD, &requests[i]);
+            MPI_Isend(nullptr, 0, MPI_INT, 0, 20 + i, WORLD, &requests[i]);
     }
     int index;
     MPI_Waitany(MANY, requests, &index, MPI_STATUS_IGNORE);
@@ -142,11 +141,11 @@ static void flush(void)
 static void last(void)
 {
     if (rank == 1) {
-        MPI_Recv(NULL, 0, MPI_INT, 0, 14, WORLD, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_INT, 0, 14, WORLD, MPI_STATUS_IGNORE);
         return;
     }
     await_file("last");
-    MPI_Ssend(NULL, 0, MPI_INT, 1, 14, WORLD);
+    MPI_Ssend(nullptr, 0, MPI_INT, 1, 14, WORLD);
     MPI_Grequest_complete(generalized);
 }
 
@@ -165,9 +164,8 @@ static void run_wait(int index)
     waits[index].body();
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **)
 {
-    (void)argv;
     start(2);
     MPI_Comm_dup(WORLD, &halo);
     MPI_Comm_dup(WORLD, &unnamed);
@@ -182,12 +180,12 @@ int main(int argc, char **argv)
     } else {
         pthread_t occupier;
         if (argc > 1) {
-            CHECK(pthread_create(&occupier, NULL, occupy, NULL) == 0);
+            CHECK(pthread_create(&occupier, nullptr, occupy, nullptr) == 0);
             await_file("inside");
         }
         start_empty_request(&generalized);
         run_threads(WAITS, run_wait);
-        CHECK(argc == 1 || pthread_join(occupier, NULL) == 0);
+        CHECK(argc == 1 || pthread_join(occupier, nullptr) == 0);
         pass_strays(true);
     }
     MPI_Comm_free(&halo);

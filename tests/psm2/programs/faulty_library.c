@@ -3,11 +3,10 @@
 #include <dlfcn.h>
 #include <psm2.h>
 #include <psm2_mq.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+#define REAL(name) ((typeof(name) *)dlsym(RTLD_NEXT, #name))
 
 static bool has_fault(const char *name)
 {

@@ -15,10 +15,10 @@ static void look(struct surroundings *seen)
 {
     sigset_t mask;
     CHECK(sched_getaffinity(0, sizeof seen->cpus, &seen->cpus) == 0);
-    CHECK(pthread_sigmask(SIG_BLOCK, NULL, &mask) == 0);
+    CHECK(pthread_sigmask(SIG_BLOCK, nullptr, &mask) == 0);
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;
-        seen->handlers[number] = sigaction(number, NULL, &action) ? SIG_ERR : action.sa_handler;
+        seen->handlers[number] = sigaction(number, nullptr, &action) ? SIG_ERR : action.sa_handler;
         seen->blocked[number] = sigismember(&mask, number) == 1;
     }
 }
@@ -41,7 +41,7 @@ static int count_mappings(const char *name)
     FILE *maps = fopen("/proc/self/maps", "r");
     CHECK(maps);
     while (fgets(line, sizeof line, maps))
-        count += strstr(line, name) != NULL;
+        count += strstr(line, name) != nullptr;
     CHECK(fclose(maps) == 0);
     return count;
 }
@@ -56,9 +56,8 @@ static void bind_to_last_cpu(void)
     CHECK(sched_setaffinity(0, sizeof cpus, &cpus) == 0);
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **)
 {
-    (void)argv;
     struct surroundings before;
     bind_to_last_cpu();
     CHECK(signal(SIGBUS, _Exit) != SIG_ERR);

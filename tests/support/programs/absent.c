@@ -10,7 +10,7 @@ int main(int argc, char **argv)
     start(2);
     CHECK(argc >= 3);
     const char *finished = argc > 3 ? argv[3] : "/dev/shm/finished";
-    int busy = (int)strtol(argv[1], NULL, 10), count = (int)strtol(argv[2], NULL, 10);
+    int busy = (int)strtol(argv[1], nullptr, 10), count = (int)strtol(argv[2], nullptr, 10);
     int *message = ints(count);
     MPI_Request request;
     if (rank != busy)

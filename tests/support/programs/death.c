@@ -33,7 +33,7 @@ static void dead_send(void)
     doom_last_rank(500);
     int code = MPI_SUCCESS;
     for (int flag; !code; sleep_ms(100)) {
-        code = MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD);
+        code = MPI_Send(nullptr, 0, MPI_INT, 1, 0, WORLD);
         code = code ? code : MPI_Iprobe(1, UNSENT, WORLD, &flag, MPI_STATUS_IGNORE);
     }
     FAILS(code);
@@ -98,7 +98,7 @@ static void dead_receive(void)
     } else {
         if (rank == 0)
             CHECK(!MPI_Recv(&stopped, 1, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE));
-        doom_last_rank(1000 * (int)strtol(period, NULL, 10) + 1500);
+        doom_last_rank(1000 * (int)strtol(period, nullptr, 10) + 1500);
     }
     FAILS(receive_unsent(2));
     CHECK(kill(stopped, SIGCONT) == 0);
@@ -112,7 +112,7 @@ int main(int argc, char **argv)
                                           {"finalize", dead_finalize},
                                           {"receive", dead_receive},
                                           {"window", dead_window},
-                                          {0}};
+                                          {}};
     CHECK(argc == 2);
     play(scenes, argv[1], "return");
     wake_launcher();

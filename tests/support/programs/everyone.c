@@ -23,7 +23,7 @@ static int first_of(int sender, int thread, int number)
 
 static void exchange(int thread)
 {
-    int *out = ints((size_t)BURST * LONG_INTS), *in = ints(LONG_INTS), expected[MOST_RANKS] = {0};
+    int *out = ints((size_t)BURST * LONG_INTS), *in = ints(LONG_INTS), expected[MOST_RANKS] = {};
     for (int round = 0; round < rounds; round++) {
         pthread_barrier_wait(&gate);
         MPI_Request sends[BURST * MOST_RANKS];
@@ -57,8 +57,8 @@ static void exchange(int thread)
 int main(int argc, char **argv)
 {
     start(ANY_SIZE);
-    int threads = (int)strtol(argv[1], NULL, 10), neighbours;
-    rounds = (int)strtol(argv[2], NULL, 10);
+    int threads = (int)strtol(argv[1], nullptr, 10), neighbours;
+    rounds = (int)strtol(argv[2], nullptr, 10);
     bool apart = argc > 3;
     CHECK(threads > 0 && threads <= MOST_THREADS && size <= MOST_RANKS);
     for (int thread = 0; thread < threads; thread++) {
@@ -66,7 +66,7 @@ int main(int argc, char **argv)
         if (apart)
             MPI_Comm_dup(WORLD, &comms[thread]);
     }
-    pthread_barrier_init(&gate, NULL, (unsigned)threads);
+    pthread_barrier_init(&gate, nullptr, (unsigned)threads);
     run_threads(threads, exchange);
     for (int thread = 0; apart && thread < threads; thread++)
         MPI_Comm_free(&comms[thread]);

@@ -9,13 +9,12 @@
 
 enum { LARGE = 1 << 18, UNSENT = 99 };
 
-static _Thread_local int handled;
+static thread_local int handled;
 static bool has_handler;
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the standard gives the type
-static inline void count_error(MPI_Comm *comm, int *code, ...)
+static inline void count_error(MPI_Comm *, int *code, ...)
 {
-    (void)comm;
     handled = *code;
 }
 
@@ -41,20 +40,20 @@ static inline bool is_failure(int code, int wanted)
 static inline void greet(int peer)
 {
     MPI_Request send;
-    MPI_Issend(NULL, 0, MPI_INT, peer, 0, WORLD, &send);
-    CHECK(!MPI_Recv(NULL, 0, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
+    MPI_Issend(nullptr, 0, MPI_INT, peer, 0, WORLD, &send);
+    CHECK(!MPI_Recv(nullptr, 0, MPI_INT, peer, 0, WORLD, MPI_STATUS_IGNORE));
     CHECK(!MPI_Wait(&send, MPI_STATUS_IGNORE));
 }
 
 static inline int receive_unsent(int source)
 {
-    return MPI_Recv(NULL, 0, MPI_INT, source, UNSENT, WORLD, MPI_STATUS_IGNORE);
+    return MPI_Recv(nullptr, 0, MPI_INT, source, UNSENT, WORLD, MPI_STATUS_IGNORE);
 }
 
 static inline MPI_Request post_unsent(void)
 {
     MPI_Request request;
-    CHECK(!MPI_Irecv(NULL, 0, MPI_INT, MPI_ANY_SOURCE, UNSENT, WORLD, &request));
+    CHECK(!MPI_Irecv(nullptr, 0, MPI_INT, MPI_ANY_SOURCE, UNSENT, WORLD, &request));
     return request;
 }
 
@@ -62,7 +61,7 @@ static inline MPI_Request post_unsent(void)
 
 static inline const char *file_of(const char *event, int who)
 {
-    static _Thread_local char name[64];
+    static thread_local char name[64];
     snprintf(name, sizeof name, "%s-%d-%d", event, who, getppid());
     return name;
 }
@@ -92,7 +91,7 @@ static inline void set_handler(const char *name)
 }
 
 struct scene {
-    const char *name; /* NULL after the last */
+    const char *name; /* null after the last */
     void (*play)(void);
 };
 

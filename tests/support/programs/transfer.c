@@ -10,8 +10,8 @@ int main(int argc, char **argv)
 {
     start(2);
     CHECK(argc == 5);
-    int blocks = (int)strtol(argv[1], NULL, 10), block = (int)strtol(argv[2], NULL, 10);
-    size_t stride = (size_t)block + strtoul(argv[3 + rank], NULL, 10);
+    int blocks = (int)strtol(argv[1], nullptr, 10), block = (int)strtol(argv[2], nullptr, 10);
+    size_t stride = (size_t)block + strtoul(argv[3 + rank], nullptr, 10);
     size_t total = blocks * stride + 2 * (size_t)MARGIN;
     int *array = ints(total), *first = array + MARGIN;
     MPI_Datatype type;

@@ -10,7 +10,7 @@ int main(void)
     const char *rank = getenv("WEFT_RANK");
     while (rank && strcmp(rank, "0") != 0 && access("started", F_OK) != 0)
         usleep(1000);
-    MPI_Init(NULL, NULL);
+    MPI_Init(nullptr, nullptr);
     mkdir("started", S_IRWXU);
     return MPI_Finalize();
 }

@@ -15,12 +15,11 @@ static bool is(const char *word, const char *name)
 
 static bool sends(void)
 {
-    return strstr(mistake, "send") != NULL;
+    return strstr(mistake, "send") != nullptr;
 }
 
-__attribute__((noinline)) static void touch_buffer(int thread)
+__attribute__((noinline)) static void touch_buffer(int)
 {
-    (void)thread;
     if (sends())
         buffer[count - 2] = 0;
     else
@@ -51,7 +50,7 @@ __attribute__((noinline)) static void begin_request(MPI_Request *request)
         MPI_Mprobe(peer, 0, WORLD, &message, MPI_STATUS_IGNORE);
         MPI_Imrecv(buffer, count, MPI_INT, &message, request);
     } else if (is(mistake, "exchange")) {
-        MPI_Isendrecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, buffer, count, MPI_INT, peer, 0, WORLD,
+        MPI_Isendrecv(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, buffer, count, MPI_INT, peer, 0, WORLD,
                       request);
     } else {
         MPI_Irecv(buffer, count, MPI_INT, peer, 0, WORLD, request);
@@ -69,9 +68,8 @@ static void begin_answer(MPI_Request *request)
                   request);
 }
 
-static void poll_a_while(int thread)
+static void poll_a_while(int)
 {
-    (void)thread;
     for (int round = 0, flag; round < 20; round++) {
         MPI_Iprobe(0, 1, WORLD, &flag, MPI_STATUS_IGNORE);
         sleep_ms(1);
@@ -103,7 +101,7 @@ static void pass_time(void)
 int main(int argc, char **argv)
 {
     CHECK(argc >= 4);
-    mistake = argv[1], timing = argv[2], count = atoi(argv[3]);
+    mistake = argv[1], timing = argv[2], count = (int)strtol(argv[3], nullptr, 10);
     bool late = argc > 4, answers_last = is(timing, "before-the-copy");
     start(ANY_SIZE);
     buffer = ramp(ints(count), count, 0), other = ramp(ints(count), count, 0);

@@ -80,8 +80,8 @@ static void reuse_without_waiting(int thread)
     MPI_Isend(out, LARGE, MPI_INT, next, thread, WORLD, &request);
     MPI_Request_free(&request);
     MPI_Recv(in, LARGE, MPI_INT, previous, thread, WORLD, MPI_STATUS_IGNORE);
-    MPI_Sendrecv(NULL, 0, MPI_INT, previous, MANY + thread, NULL, 0, MPI_INT, next, MANY + thread,
-                 WORLD, MPI_STATUS_IGNORE);
+    MPI_Sendrecv(nullptr, 0, MPI_INT, previous, MANY + thread, nullptr, 0, MPI_INT, next,
+                 MANY + thread, WORLD, MPI_STATUS_IGNORE);
     CHECK(is_ramp(in, LARGE, thread));
     free(out);
 
@@ -96,10 +96,10 @@ static void pass_a_baton(int thread)
 {
     static int laps;
     if (thread > 0)
-        MPI_Recv(NULL, 0, MPI_INT, 0, thread, MPI_COMM_SELF, MPI_STATUS_IGNORE);
+        MPI_Recv(nullptr, 0, MPI_INT, 0, thread, MPI_COMM_SELF, MPI_STATUS_IGNORE);
     CHECK(laps++ == thread);
     if (thread + 1 < THREADS)
-        MPI_Send(NULL, 0, MPI_INT, 0, thread + 1, MPI_COMM_SELF);
+        MPI_Send(nullptr, 0, MPI_INT, 0, thread + 1, MPI_COMM_SELF);
 }
 
 int main(void)

@@ -20,9 +20,9 @@ static void visit_others(void)
 {
     for (int visit = 0; visit < VISITS; visit++) {
         for (int peer = 2; rank == 0 && peer < size; peer++)
-            MPI_Ssend(NULL, 0, MPI_INT, peer, 0, WORLD);
+            MPI_Ssend(nullptr, 0, MPI_INT, peer, 0, WORLD);
         if (rank >= 2)
-            MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+            MPI_Recv(nullptr, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
     }
 }
 

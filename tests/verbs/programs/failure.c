@@ -17,9 +17,8 @@ static void break_network(void)
 
 /* ---- Calls that begin after the failure ---- */
 
-static void never_combine(void *in, void *inout, int *count, MPI_Datatype *type)
+static void never_combine(void *, void *, int *, MPI_Datatype *)
 {
-    (void)in, (void)inout, (void)count, (void)type;
     CHECK(false);
 }
 
@@ -60,7 +59,7 @@ static void try_requests(void)
 
     for (int call = 0; call < 3; call++) {
         requests[0] = post_unsent();
-        CHECK(!MPI_Isend(NULL, 0, MPI_INT, rank, 0, WORLD, &requests[1]));
+        CHECK(!MPI_Isend(nullptr, 0, MPI_INT, rank, 0, WORLD, &requests[1]));
         FAILS_IN_STATUS(call == 0   ? MPI_Waitall(2, requests, statuses)
                         : call == 1 ? MPI_Testall(2, requests, &flag, statuses)
                                     : MPI_Waitsome(2, requests, &count, indices, statuses));
@@ -68,7 +67,7 @@ static void try_requests(void)
             CHECK(requests[i] == MPI_REQUEST_NULL && names_cause(statuses[i].MPI_ERROR));
     }
 
-    MPI_Send_init(NULL, 0, MPI_INT, 0, 0, WORLD, &requests[0]);
+    MPI_Send_init(nullptr, 0, MPI_INT, 0, 0, WORLD, &requests[0]);
     for (int round = 0; round < 2; round++) {
         CHECK(!MPI_Start(&requests[0]));
         FAILS(MPI_Wait(&requests[0], MPI_STATUS_IGNORE));
@@ -79,8 +78,8 @@ static void try_requests(void)
 static void try_everything(void)
 {
     int flag, peer = (rank + 1) % size;
-    FAILS(MPI_Send(NULL, 0, MPI_INT, peer, 0, WORLD));
-    FAILS(MPI_Sendrecv(NULL, 0, MPI_INT, peer, 0, NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD,
+    FAILS(MPI_Send(nullptr, 0, MPI_INT, peer, 0, WORLD));
+    FAILS(MPI_Sendrecv(nullptr, 0, MPI_INT, peer, 0, nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD,
                        MPI_STATUS_IGNORE));
     FAILS(MPI_Iprobe(peer, 0, WORLD, &flag, MPI_STATUS_IGNORE));
     CHECK(!flag);
@@ -99,7 +98,7 @@ static void try_everything(void)
     FAILS(MPI_Buffer_detach(&memory, &flag));
     CHECK(memory == MPI_BUFFER_AUTOMATIC);
 
-    CHECK(!MPI_Send(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD));
+    CHECK(!MPI_Send(nullptr, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD));
     CHECK(!MPI_Barrier(MPI_COMM_SELF));
 }
 
@@ -146,7 +145,7 @@ static void wait_in_own_way(int thread)
         FAILS(MPI_Probe(MPI_ANY_SOURCE, UNSENT, WORLD, MPI_STATUS_IGNORE));
         break;
     case 3:
-        FAILS(MPI_Ssend(NULL, 0, MPI_INT, rank, UNSENT + 2, WORLD));
+        FAILS(MPI_Ssend(nullptr, 0, MPI_INT, rank, UNSENT + 2, WORLD));
         break;
     case 4:
         for (request = post_unsent(); !flag; sleep_ms(100))
@@ -222,14 +221,14 @@ static void give_up_buffers(int *out, int *in)
     greet(1);
     greet(2);
     MPI_Irecv(in, LARGE, MPI_INT, 2, 1, WORLD, &requests[0]);
-    CHECK(!MPI_Recv(NULL, 0, MPI_INT, 2, 2, WORLD, MPI_STATUS_IGNORE));
+    CHECK(!MPI_Recv(nullptr, 0, MPI_INT, 2, 2, WORLD, MPI_STATUS_IGNORE));
     /* A thread that tests is not expected to wait, so rank 1 will copy the message by itself. */
     int flag;
     MPI_Iprobe(1, UNSENT, WORLD, &flag, MPI_STATUS_IGNORE);
     MPI_Isend(out, LARGE, MPI_INT, 1, 1, WORLD, &requests[1]);
     MPI_Isend(out, LARGE, MPI_INT, 2, 1, WORLD, &requests[2]);
     break_network();
-    FAILS(MPI_Ssend(NULL, 0, MPI_INT, 3, 0, WORLD));
+    FAILS(MPI_Ssend(nullptr, 0, MPI_INT, 3, 0, WORLD));
     for (int i = 0; i < 3; i++)
         FAILS(MPI_Wait(&requests[i], MPI_STATUS_IGNORE));
     ramp(out, LARGE, POISON);
@@ -246,7 +245,7 @@ static void go_on_too_late(int *out, int *in)
     greet(0);
     if (rank == 2) {
         MPI_Isend(out, LARGE, MPI_INT, 0, 1, WORLD, &send);
-        CHECK(!MPI_Send(NULL, 0, MPI_INT, 0, 2, WORLD));
+        CHECK(!MPI_Send(nullptr, 0, MPI_INT, 0, 2, WORLD));
     }
     await("reused", 0);
     FAILS(MPI_Recv(in, LARGE, MPI_INT, 0, 1, WORLD, MPI_STATUS_IGNORE));
@@ -285,7 +284,7 @@ int main(int argc, char **argv)
                                           {"finalize", finalize},
                                           {"buffers", buffers},
                                           {"killed", killed},
-                                          {0}};
+                                          {}};
     CHECK(argc >= 3);
     command = argv[3];
     play(scenes, argv[1], argv[2]);

@@ -2,6 +2,7 @@
  * first message has come. It sends too few to fill the link. */
 #include "../../support/check.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST = 1000 };
@@ -21,7 +22,7 @@ int main(void)
         } else {
             MPI_Recv(&more, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
             if (count == 0)
-                CHECK(fclose(fopen(signal_file, "w")) == 0);
+                CHECK(mknod(signal_file, S_IFREG | 0600, 0) == 0);
         }
     }
     return finish();
