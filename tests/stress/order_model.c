@@ -15,19 +15,19 @@ static struct sent sends[] = {
     [D] = {.message = {.source = 1, .tag = 5, .length = 1, .identity = D}},
 };
 
-static struct posting is_receiver(int source, int tag, enum name name)
+static struct posting receives(int source, int tag, enum name name)
 {
     return (struct posting){source, tag, RECEIVED, sends[name].message, name == D, .time = 10};
 }
 
 static struct posting exactly(enum name name)
 {
-    return is_receiver(sends[name].message.source, sends[name].message.tag, name);
+    return receives(sends[name].message.source, sends[name].message.tag, name);
 }
 
 static struct posting sees(int source, int tag, enum name name)
 {
-    struct posting posting = is_receiver(source, tag, name);
+    struct posting posting = receives(source, tag, name);
     posting.result = PROBED;
     return posting;
 }
@@ -52,17 +52,18 @@ int main(void)
 {
     start(1);
     CHECK(CULPRIT(exactly(A), exactly(B), exactly(C), exactly(D)) == LEGAL);
-    CHECK(CULPRIT(exactly(B), is_receiver(ANY_SOURCE, 5, D), is_receiver(0, ANY_TAG, A), exactly(C)) == LEGAL);
+    CHECK(CULPRIT(exactly(B), receives(ANY_SOURCE, 5, D), receives(0, ANY_TAG, A), exactly(C)) ==
+          LEGAL);
     CHECK(CULPRIT(exactly(A), sees(0, ANY_TAG, B), exactly(C), exactly(B), exactly(D)) == LEGAL);
     CHECK(CULPRIT(cancelled(0, 5, 9), exactly(A), exactly(B), exactly(C), exactly(D)) == LEGAL);
 
     /* Overtaking: within a tag, across tags, and as a probe sees it. */
     CHECK(CULPRIT(exactly(C), exactly(A), exactly(B), exactly(D)) == 0);
-    CHECK(CULPRIT(exactly(A), is_receiver(ANY_SOURCE, ANY_TAG, C), exactly(B), exactly(D)) == 1);
+    CHECK(CULPRIT(exactly(A), receives(ANY_SOURCE, ANY_TAG, C), exactly(B), exactly(D)) == 1);
     CHECK(CULPRIT(sees(0, ANY_TAG, B), exactly(A), exactly(B), exactly(C), exactly(D)) == 0);
 
     /* A message that does not fit, a receive passed over, a duplicate and a loss. */
-    CHECK(CULPRIT(is_receiver(0, 5, D), exactly(A), exactly(B), exactly(C)) == 0);
+    CHECK(CULPRIT(receives(0, 5, D), exactly(A), exactly(B), exactly(C)) == 0);
     CHECK(CULPRIT(cancelled(0, 5, 11), exactly(A), exactly(B), exactly(C), exactly(D)) == 0);
     CHECK(CULPRIT(exactly(A), exactly(B), exactly(B), exactly(C), exactly(D)) == 2);
     CHECK(CULPRIT(exactly(A), exactly(B), exactly(D)) == AT_THE_END);
