@@ -1,9 +1,4 @@
 /* Kernels for wide and narrow numbers, complex products and value-index pairs. */
-#ifndef __clang__
-/* The vectoriser of gcc 12 fuses the steps of a complex product even with contraction off. */
-#pragma GCC optimize("no-tree-vectorize", "fp-contract=off")
-#endif
-
 #include "op/elementwise.h"
 
 #define LOOP_HINT
