@@ -5,7 +5,8 @@
  * The first word names the rank that computes. A receiver posts before the send starts, and a late
  * one after. Prints two medians in nanoseconds: the transfer's time when both ranks wait, and what
  * it costs the rank that computes. That cost is its time inside MPI, plus the time that anything
- * else takes its core for. Standard calls only; payloads are checked. */
+ * else takes its core for, less what the machine's interrupts take before MPI has started.
+ * Standard calls only; payloads are checked. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
@@ -84,15 +85,30 @@ static int compare(const void *left, const void *right)
     return (first > second) - (first < second);
 }
 
+static int64_t median(int64_t values[ROUNDS])
+{
+    qsort(values, ROUNDS, sizeof *values, compare);
+    return values[ROUNDS / 2];
+}
+
+/* The part of any computation that is lost. */
+static double background_loss(void)
+{
+    int64_t losses[ROUNDS];
+    for (int round = 0; round < ROUNDS; round++)
+        losses[round] = compute(LEAST_COMPUTATION);
+    return (double)median(losses) / LEAST_COMPUTATION;
+}
+
 /* Of the cost to rank `timed`. */
-static int64_t median_cost(int timed, int64_t delay, int64_t computation)
+static int64_t median_cost(int timed, int64_t delay, int64_t computation, double background)
 {
     int64_t costs[ROUNDS];
     for (int round = 0; round < ROUNDS; round++)
         costs[round] = transfer(round, delay, computation);
-    qsort(costs, ROUNDS, sizeof *costs, compare);
-    MPI_Bcast(&costs[ROUNDS / 2], 1, MPI_INT64_T, timed, MPI_COMM_WORLD);
-    return costs[ROUNDS / 2];
+    int64_t cost = median(costs) - (int64_t)(background * (double)computation);
+    MPI_Bcast(&cost, 1, MPI_INT64_T, timed, MPI_COMM_WORLD);
+    return cost > 0 ? cost : 0;
 }
 
 /* Only this thread is pinned: a library's own threads stay where it put them. */
@@ -111,6 +127,7 @@ static void take_a_core(void)
 int main(int argc, char **argv)
 {
     int provided, size;
+    double background = background_loss();
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
@@ -127,9 +144,10 @@ int main(int argc, char **argv)
     require(buffer, "out of memory");
     take_a_core();
 
-    int64_t alone = median_cost(RECEIVER, 0, 0);
+    int64_t alone = median_cost(RECEIVER, 0, 0, 0);
     int64_t computation = 8 * alone > LEAST_COMPUTATION ? 8 * alone : LEAST_COMPUTATION;
-    int64_t cost = median_cost(busy, rank == late ? HEAD_START : 0, rank == busy ? computation : 0);
+    int64_t cost = median_cost(busy, rank == late ? HEAD_START : 0, rank == busy ? computation : 0,
+                               background);
     if (rank == 0)
         printf("%lld %lld\n", (long long)alone, (long long)cost);
     free(buffer);
