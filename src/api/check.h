@@ -186,7 +186,7 @@ WEFT_INLINE int weft_check_buffer(const char *name, const void *buffer, MPI_Coun
                           count);
     if (weft_likely((uintptr_t)buffer > (uintptr_t)MPI_IN_PLACE))
         return MPI_SUCCESS;
-    /* null is also MPI_BOTTOM, for a datatype of absolute addresses. */
+    /* Null is also MPI_BOTTOM, for a datatype of absolute addresses. */
     if (!buffer && bytes > 0 && datatype->true_lb == 0)
         return weft_error(MPI_ERR_BUFFER, "%s is NULL, with a count of %" PRId64, name, count);
     return weft_check_not_in_place(name, buffer);

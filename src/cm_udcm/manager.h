@@ -40,7 +40,7 @@ struct weft_cm_driver {
      * started. */
     int64_t (*patience)(void *context, int peer);
 
-    /* null on failure. */
+    /* Null on failure. */
     void *(*create)(void *context, struct weft_cm_key key, struct weft_cm_address *address);
     /* Makes it able to receive; false on failure. From then on data may come, and even the other
      * end's last message, before this end has been told to open or to drain. */

@@ -137,7 +137,7 @@ static void free_unused(void)
     }
 }
 
-/* With the lock held, or as a reader. null from the last release on. */
+/* With the lock held, or as a reader. Null from the last release on. */
 static struct weft_comm *find_comm(uint64_t id)
 {
     struct weft_comm *comm = weft_context_find_owner(id);

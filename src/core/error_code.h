@@ -21,5 +21,5 @@ int weft_error_add_code(int class, int *code);
 int weft_error_remove_class(int class);
 int weft_error_remove_code(int code);
 
-/* null removes the string. */
+/* Null removes the string. */
 int weft_error_set_text(int code, const char *text);

@@ -3,5 +3,5 @@
 
 int weft_handle_to_number(void *handle);
 
-/* null, which is an invalid handle of every type, if no handle has this number. */
+/* Null, which is an invalid handle of every type, if no handle has this number. */
 void *weft_handle_from_number(int number);

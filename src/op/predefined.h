@@ -4,7 +4,7 @@
 #include "op/kernels.h"
 #include "op/op.h"
 
-/* null if the operator is not defined on the type's elements. */
+/* Null if the operator is not defined on the type's elements. */
 weft_kernel *weft_op_kernel(const struct weft_op *op, const struct weft_datatype *type);
 
 /* For items of a predefined type that lie with no padding. */

@@ -120,7 +120,7 @@ static void stop_reaping(struct weft_copy_queue *queue)
     atomic_store_explicit(&queue->reaping, false, memory_order_release);
 }
 
-/* null if the mark has passed. */
+/* Null if the mark has passed. */
 static struct weft_request *oldest_send_before(const struct weft_copy_queue *queue, uint64_t mark)
 {
     return queue->oldest && queue->oldest->serial < mark ? queue->oldest->send : nullptr;

@@ -27,10 +27,10 @@ struct weft_operation_kind {
      * that no other thread waits for; if it names none, a waiter polls. */
     bool (*test)(struct weft_operation *operation, struct weft_request **awaited);
 
-    /* Describes a complete operation, any number of times. null: there is nothing to tell. */
+    /* Describes a complete operation, any number of times. Null: there is nothing to tell. */
     int (*report)(struct weft_operation *operation, MPI_Status *status);
 
-    /* null: it cannot be cancelled, and runs its course. */
+    /* Null: it cannot be cancelled, and runs its course. */
     int (*cancel)(struct weft_operation *operation);
 
     /* The program gives it up. If it is incomplete, it still runs its course. */
@@ -51,7 +51,7 @@ static inline MPI_Request weft_operation_handle(const struct weft_operation *ope
     return (MPI_Request)((char *)operation + WEFT_HANDLE_OPERATION);
 }
 
-/* null if the handle is plain or null. */
+/* Null if the handle is plain or null. */
 static inline struct weft_operation *weft_handle_operation(MPI_Request handle)
 {
     if (!((uintptr_t)handle & WEFT_HANDLE_OPERATION))

@@ -68,7 +68,7 @@ void *weft_partitioned_create(size_t bytes, const struct weft_operation_kind *ki
                               void (*resume)(struct weft_routine *, struct weft_request *),
                               struct weft_partitions partitions, int peer, struct weft_comm *comm);
 
-/* null, with the error recorded, unless the request is of that kind and has those partitions. */
+/* Null, with the error recorded, unless the request is of that kind and has those partitions. */
 struct weft_partitioned *weft_partitioned_check(MPI_Request handle,
                                                 const struct weft_operation_kind *kind,
                                                 const char *name, int low, int high, int *code);

@@ -31,7 +31,7 @@ static_assert(sizeof(struct weft_copy) <= MPI_BSEND_OVERHEAD,
 
 static struct weft_send_buffer process_buffer = {.copies = WEFT_COPY_QUEUE_EMPTY};
 
-/* null if the communicator never had one. */
+/* Null if the communicator never had one. */
 static struct weft_send_buffer *buffer_of(struct weft_comm *comm)
 {
     /* Acquire: pairs with the exchange in ensure_buffer_of. */

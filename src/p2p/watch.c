@@ -38,7 +38,7 @@ struct watch {
 };
 
 /* A fiber knows all that its earlier takers had done, and passes that on to whoever joins it. So
- * a thread prefers a post that no other has used. null if all are taken. */
+ * a thread prefers a post that no other has used. Null if all are taken. */
 static struct post *find_post(void *taker)
 {
     for (int index = 0; index < 2 * POSTS; index++) {

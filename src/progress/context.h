@@ -63,7 +63,7 @@ static inline unsigned weft_lane_of_slice(uint64_t id, unsigned slice)
 void weft_contexts_start(void);
 void weft_contexts_stop(void);
 
-/* Between weft_table_enter() and _leave(). null if there is none, yet or any more. */
+/* Between weft_table_enter() and _leave(). Null if there is none, yet or any more. */
 struct weft_context *weft_context_find(uint64_t id);
 
 /* Inside the receive guard of the id's home, which keeps the result alive. */

@@ -91,7 +91,7 @@ struct weft_request *weft_message_receive(struct weft_message *message,
 
 void weft_request_wait(struct weft_request *request);
 
-/* Returns the index of a complete request. null entries are skipped; one must not be null. */
+/* Returns the index of a complete request. Null entries are skipped; one must not be null. */
 size_t weft_request_wait_any(struct weft_request *const *requests, size_t count);
 
 /* One round of progress, for calls that test. `request` is the one of most interest, or null. */

@@ -29,7 +29,7 @@ bool weft_failure_give_up(struct weft_request *request);
 
 /* ---- At any time, even with no engine ---- */
 
-/* null unless the engine has halted. */
+/* Null unless the engine has halted. */
 const char *weft_failure_cause(void);
 
 /* ---- These enclose the copies that are made outside guards. After false, make none. ---- */

@@ -50,7 +50,7 @@ static inline uint64_t weft_outlet_name(int process, unsigned lane)
 
 struct weft_outlet *weft_outlet_look_up(struct weft_endpoint *self, int process, unsigned lane);
 
-/* null if this thread does not have it at hand. */
+/* Null if this thread does not have it at hand. */
 WEFT_INLINE struct weft_outlet *weft_outlet_cached(struct weft_endpoint *self, int process,
                                                    unsigned lane)
 {

@@ -6,7 +6,7 @@
 /* With the devices. Ends the process on failure, saying that `purpose` needs it. */
 hwloc_topology_t weft_topology_load(const char *purpose);
 
-/* Without the devices, but with the CPUs that this process may not use. null on failure. */
+/* Without the devices, but with the CPUs that this process may not use. Null on failure. */
 hwloc_topology_t weft_topology_try_load_all_cpus(void);
 
 /* The levels of the tree from a CPU or a device up to the first that has one of `cpus`. */

@@ -40,7 +40,7 @@ static struct weft_network *network_of(struct weft_fetcher *fetcher)
     return weft_container_of(fetcher, struct weft_remote, fetcher)->base.port->network;
 }
 
-/* null if there can be no more. */
+/* Null if there can be no more. */
 static struct weft_staging *take_staging(struct weft_network *network)
 {
     struct weft_staging *staging = network->spare_stagings;

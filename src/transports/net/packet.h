@@ -32,7 +32,7 @@ struct weft_packet {
 static_assert(sizeof(struct weft_packet) + WEFT_RECORD_OVERHEAD <= WEFT_PACKET_OVERHEAD,
               "the longest record fits in a packet");
 
-/* null if the route has no room. */
+/* Null if the route has no room. */
 struct weft_packet *weft_packet_begin(struct weft_route *route, enum weft_packet_kind kind,
                                       int lane, uint64_t number);
 

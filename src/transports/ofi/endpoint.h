@@ -62,7 +62,7 @@ struct weft_ofi_endpoint {
     } counts;
 };
 
-/* null if it cannot, with the reason in `why`. */
+/* Null if it cannot, with the reason in `why`. */
 struct weft_ofi_endpoint *weft_ofi_endpoint_open(char *why, size_t why_bytes);
 
 /* The provider touches no memory of Weft's or the program's after this. It may be called again. */

@@ -33,5 +33,5 @@ struct weft_segment {
 struct weft_segment weft_segment_reserve(uint64_t bytes);
 void weft_segment_release(struct weft_segment segment);
 
-/* Zeroes at first. null, with errno set, if it cannot. Undone by munmap(). */
+/* Zeroes at first. Null, with errno set, if it cannot. Undone by munmap(). */
 void *weft_segment_map(struct weft_segment segment);

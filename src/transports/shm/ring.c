@@ -168,7 +168,7 @@ static bool is_full(const struct ring *ring)
     return ring->bytes_in_flight + ring->block_bytes > weft_shm_link_capacity();
 }
 
-/* null if the link is full. The block used last is the likeliest to be in a cache. */
+/* Null if the link is full. The block used last is the likeliest to be in a cache. */
 static struct block *take_block(struct ring *ring, size_t span)
 {
     size_t bytes = ring->block_bytes;

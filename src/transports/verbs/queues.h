@@ -73,7 +73,7 @@ struct weft_queues {
     struct weft_verbs_counts counts;
 };
 
-/* `datagrams` is how many completions the caller adds of its own. null on failure, with errno set.
+/* `datagrams` is how many completions the caller adds of its own. Null on failure, with errno set.
  */
 struct weft_queues *weft_queues_create(bool is_base, int datagrams);
 void weft_queues_destroy(struct weft_queues *queues);
