@@ -228,8 +228,8 @@ int weft_api_compare_and_swap(const void *origin_addr, const void *compare_addr,
         return weft_error(MPI_ERR_TYPE, "datatype is not a predefined integer, logical or byte");
     size_t bytes = (size_t)datatype->size;
     char operand[2 * WEFT_LARGEST_SWAPPED];
-    weft_copy_bytes(operand, origin_addr, bytes);
-    weft_copy_bytes(operand + bytes, compare_addr, bytes);
+    memcpy(operand, origin_addr, bytes);
+    memcpy(operand + bytes, compare_addr, bytes);
     struct weft_rma access = {.kind = WEFT_RMA_UPDATE,
                               .fetches = true,
                               .outgoing = {operand, 2 * bytes, nullptr},

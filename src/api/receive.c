@@ -11,6 +11,11 @@ int weft_api_recv(void *buf, MPI_Count count, struct weft_datatype *datatype, in
     if (weft_unlikely(source == MPI_PROC_NULL))
         return weft_handle_report(WEFT_FINISHED_NULL_RECEIVE, status);
     struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
+    struct weft_outcome outcome;
+    if (weft_receive_at_once(comm->context, &buffer, source, tag, &outcome)) {
+        weft_status_fill(status, &outcome);
+        return MPI_SUCCESS;
+    }
     return weft_plain_finish(weft_receive_start(comm->context, &buffer, source, tag), status);
 }
 

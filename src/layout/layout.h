@@ -21,18 +21,36 @@ struct weft_buffer {
 void weft_layout_retain(struct weft_layout *layout);
 void weft_layout_release(struct weft_layout *layout);
 
-/* Most messages are a word or two, for which a call to memcpy is most of the cost. */
+/* Most messages are short, and a call to memcpy would be most of their cost. */
+enum { WEFT_SHORT_BYTES = 32 };
+
+static inline bool weft_buffer_is_short(const struct weft_buffer *buffer)
+{
+    return !buffer->layout && buffer->bytes <= WEFT_SHORT_BYTES;
+}
+
+/* For `piece` to twice as many bytes. */
+WEFT_INLINE void weft_copy_ends(char *restrict to, const char *restrict from, size_t bytes,
+                                size_t piece)
+{
+    memcpy(to, from, piece);
+    memcpy(to + bytes - piece, from + bytes - piece, piece);
+}
+
 WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, size_t bytes)
 {
-    if (bytes - 8 <= 8) {
-        memcpy(to, from, 8);
-        memcpy(to + bytes - 8, from + bytes - 8, 8);
-    } else if (bytes - 4 < 4) {
-        memcpy(to, from, 4);
-        memcpy(to + bytes - 4, from + bytes - 4, 4);
-    } else if (bytes) {
+    if (weft_likely(bytes - 8 <= 8))
+        weft_copy_ends(to, from, bytes, 8);
+    else if (bytes > WEFT_SHORT_BYTES)
         memcpy(to, from, bytes);
-    }
+    else if (bytes > 16)
+        weft_copy_ends(to, from, bytes, 16);
+    else if (bytes >= 4)
+        weft_copy_ends(to, from, bytes, 4);
+    else if (bytes >= 2)
+        weft_copy_ends(to, from, bytes, 2);
+    else if (bytes)
+        *to = *from;
 }
 
 /* Copy packed bytes [offset, offset + bytes) of the items at `base`. A range may start and end
@@ -48,7 +66,7 @@ WEFT_INLINE void weft_buffer_pack(const struct weft_buffer *buffer, size_t offse
 {
     if (weft_unlikely(buffer->layout))
         weft_layout_pack(buffer->layout, buffer->base, offset, packed, bytes);
-    else if (bytes)
+    else if (weft_likely(bytes))
         weft_copy_bytes(packed, (const char *)buffer->base + offset, bytes);
 }
 
@@ -57,7 +75,7 @@ WEFT_INLINE void weft_buffer_unpack(const struct weft_buffer *buffer, size_t off
 {
     if (weft_unlikely(buffer->layout))
         weft_layout_unpack(buffer->layout, buffer->base, offset, packed, bytes);
-    else if (bytes)
+    else if (weft_likely(bytes))
         weft_copy_bytes((char *)buffer->base + offset, packed, bytes);
 }
 

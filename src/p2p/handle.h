@@ -99,7 +99,7 @@ WEFT_INLINE int weft_plain_report(const struct weft_request *request, MPI_Status
 /* Waits, reports and releases. */
 WEFT_INLINE int weft_plain_finish(struct weft_request *request, MPI_Status *status)
 {
-    if (!weft_request_done(request))
+    if (weft_unlikely(!weft_request_done(request)))
         weft_request_wait(request);
     int code = weft_plain_report(request, status);
     weft_request_release(request);

@@ -71,6 +71,11 @@ WEFT_COLD struct weft_request *weft_send_start_damaged(struct weft_context *cont
 struct weft_request *weft_receive_start(struct weft_context *context,
                                         const struct weft_buffer *buffer, int source, int tag);
 
+/* For a blocking receive: takes a message that lies ready, which needs no request. False does not
+ * mean that there is none. */
+bool weft_receive_at_once(struct weft_context *context, const struct weft_buffer *buffer,
+                          int source, int tag, struct weft_outcome *outcome);
+
 /* The request then completes, either as cancelled or in the usual way. */
 void weft_request_cancel(struct weft_request *request);
 

@@ -23,6 +23,7 @@ struct weft_receive_half {
     _Atomic uint32_t heartbeat;          /* moves whenever a thread serves the lane */
 
     uint64_t arrivals;
+    struct weft_inlet *last_to_deliver;
     size_t scattered_slices;     /* of contexts whose home this is */
     size_t guest_slices;         /* of other contexts, that are matched here */
     uint64_t recent_guest;       /* the id of one such context, or WEFT_NO_CONTEXT */

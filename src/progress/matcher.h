@@ -20,9 +20,9 @@ struct weft_matcher {
 
 WEFT_INLINE bool weft_key_accepts(const struct weft_key *wanted, const struct weft_key *key)
 {
-    return wanted->context == key->context &&
-           (wanted->tag == key->tag || wanted->tag == WEFT_ANY_TAG) &&
-           (wanted->source == key->source || wanted->source == WEFT_ANY_SOURCE);
+    return weft_likely(wanted->context == key->context) &&
+           (weft_likely(wanted->tag == key->tag) || wanted->tag == WEFT_ANY_TAG) &&
+           (weft_likely(wanted->source == key->source) || wanted->source == WEFT_ANY_SOURCE);
 }
 
 struct weft_request *weft_matcher_search_receives(struct weft_matcher *matcher,
@@ -44,7 +44,7 @@ WEFT_INLINE void weft_matcher_add_receive(struct weft_matcher *matcher,
 WEFT_INLINE struct weft_request *weft_matcher_find_receive(struct weft_matcher *matcher,
                                                            const struct weft_key *key)
 {
-    if (!matcher->posted)
+    if (weft_unlikely(!matcher->posted))
         return nullptr;
     struct weft_request *oldest = weft_request_of_link(matcher->posted);
     return weft_key_accepts(&oldest->entry.key, key) ? oldest
@@ -57,7 +57,7 @@ WEFT_INLINE void weft_matcher_remove_receive(struct weft_matcher *matcher,
     weft_chain_remove(&matcher->posted, &receive->link);
     /* Relaxed: as above. */
     atomic_store_explicit(&receive->task.posted_in, 0, memory_order_relaxed);
-    if (receive->task.indexed)
+    if (weft_unlikely(receive->task.indexed))
         weft_matcher_unindex_receive(matcher, receive);
 }
 

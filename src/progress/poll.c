@@ -9,8 +9,6 @@
 #include "progress/routine.h"
 #include "transports/net/network.h"
 
-enum { POLLS_PER_LOOK_AROUND = 256 };
-
 constexpr int64_t SWEEP_INTERVAL = 10 * WEFT_MICROSECOND;
 
 /* How long a lane's owner may leave work undone before a sweep takes the lane from it. */
@@ -171,9 +169,15 @@ WEFT_NOINLINE bool weft_poll_sweep(struct weft_endpoint *self)
 bool weft_poll_once(struct weft_endpoint *self, uint64_t lanes)
 {
     bool any = weft_poll_lanes(self, lanes);
-    if (weft_unlikely(++self->polls % POLLS_PER_LOOK_AROUND == 0))
+    if (weft_unlikely(++self->polls % WEFT_POLLS_PER_LOOK_AROUND == 0))
         any |= weft_poll_lanes(self, neglected(self, WEFT_ALL_LANES, LONG_NEGLECT));
     return any;
+}
+
+WEFT_LINK_INLINE void weft_poll_count_visit(struct weft_endpoint *self, unsigned lane)
+{
+    self->polls++;
+    beat(self, lane);
 }
 
 bool weft_poll_for_test(struct weft_endpoint *self, uint64_t lanes)

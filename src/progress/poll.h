@@ -4,6 +4,8 @@
 
 #include "progress/lane.h"
 
+enum { WEFT_POLLS_PER_LOOK_AROUND = 256 };
+
 /* These return whether anything got further. */
 bool weft_poll_lanes(struct weft_endpoint *self, uint64_t lanes);
 
@@ -21,3 +23,11 @@ uint64_t weft_poll_attended(struct weft_endpoint *self);
 
 /* Whether any lane may have work that no ring of the bell would announce. */
 bool weft_poll_unfinished(struct weft_endpoint *self);
+
+/* A receive that serves itself stands in for a poll, but not for one that would look around. */
+WEFT_INLINE bool weft_poll_may_be_skipped(const struct weft_endpoint *self)
+{
+    return (self->polls + 1) % WEFT_POLLS_PER_LOOK_AROUND != 0;
+}
+
+void weft_poll_count_visit(struct weft_endpoint *self, unsigned lane);

@@ -1,4 +1,5 @@
 /* Starting receives and probes, and cancelling them. */
+#include "progress/arrival.h"
 #include "progress/match.h"
 #include "progress/poll.h"
 #include "progress/retraction.h"
@@ -29,17 +30,23 @@ static WEFT_NOINLINE void start(struct weft_endpoint *self, struct weft_context 
     weft_guard_leave(self, &half->guard);
 }
 
+/* Inside the home's guard, for a context that is not spreading. */
+WEFT_INLINE bool is_usual_at_home(const struct weft_context *context, int tag)
+{
+    uint64_t route = weft_route(context);
+    if (weft_unlikely(route & WEFT_ROUTE_ORDERED))
+        return context->ordering == WEFT_SEQUENCED;
+    return tag != WEFT_ANY_TAG;
+}
+
 /* Inside the lane's guard: whether the request belongs there, with nothing to move or hold back. */
 WEFT_INLINE bool is_usual(const struct weft_context *context, const struct weft_lane *lane,
                           uint64_t route, int tag)
 {
     if (weft_route(context) != route)
         return false;
-    if (lane != context->home)
-        return true;
-    if (weft_route_is_spreading(context))
-        return false;
-    return route & WEFT_ROUTE_ORDERED ? context->ordering == WEFT_SEQUENCED : tag != WEFT_ANY_TAG;
+    return lane != context->home ||
+           (!weft_route_is_spreading(context) && is_usual_at_home(context, tag));
 }
 
 WEFT_INLINE struct weft_request *receive(struct weft_routine *routine, struct weft_context *context,
@@ -65,10 +72,64 @@ WEFT_INLINE struct weft_request *receive(struct weft_routine *routine, struct we
     return request;
 }
 
-struct weft_request *weft_receive_start(struct weft_context *context,
-                                        const struct weft_buffer *buffer, int source, int tag)
+/* The buffer comes in registers, so that the quick try need not store it. */
+static WEFT_NOINLINE struct weft_request *start_any(struct weft_context *context, void *base,
+                                                    size_t bytes, struct weft_layout *layout,
+                                                    int source, int tag)
 {
-    return receive(nullptr, context, buffer, source, tag);
+    return receive(nullptr, context, &(struct weft_buffer){base, bytes, layout}, source, tag);
+}
+
+/* Enters the home's guard as its owner, if all of the context's traffic is matched there, and no
+ * message is waiting. Null otherwise. A thread that made it spread would have ended the ownership.
+ */
+WEFT_INLINE struct weft_receive_half *enter_quiet_home(struct weft_endpoint *self,
+                                                       struct weft_context *context, int tag)
+{
+    struct weft_lane *home = context->home;
+    if (weft_unlikely(!self || weft_route_is_spreading(context)) ||
+        !weft_guard_enter_as_owner(self, &home->receive.guard))
+        return nullptr;
+    if (weft_likely(!home->receive.matcher.waiting && is_usual_at_home(context, tag)))
+        return &home->receive;
+    weft_guard_leave_as_owner(self, &home->receive.guard);
+    return nullptr;
+}
+
+/* First a quick try, which calls no function on its way to success. */
+WEFT_LINK_INLINE struct weft_request *weft_receive_start(struct weft_context *context,
+                                                         const struct weft_buffer *buffer,
+                                                         int source, int tag)
+{
+    struct weft_endpoint *self = weft_thread_endpoint;
+    struct weft_receive_half *home = weft_likely(!buffer->layout && self && self->requests.spare)
+                                         ? enter_quiet_home(self, context, tag)
+                                         : nullptr;
+    if (weft_unlikely(!home))
+        return start_any(context, buffer->base, buffer->bytes, buffer->layout, source, tag);
+    struct weft_request *request =
+        weft_request_new(self, WEFT_ROLE_RECEIVE, key_of(context, source, tag), buffer);
+    weft_request_poll_at(request, weft_lane_bit(weft_home_of(context->key.context)));
+    weft_matcher_add_receive(&home->matcher, request);
+    weft_guard_leave_as_owner(self, &home->guard);
+    return request;
+}
+
+WEFT_LINK_INLINE bool weft_receive_at_once(struct weft_context *context,
+                                           const struct weft_buffer *buffer, int source, int tag,
+                                           struct weft_outcome *outcome)
+{
+    struct weft_endpoint *self = weft_thread_endpoint;
+    struct weft_receive_half *home =
+        buffer->layout ? nullptr : enter_quiet_home(self, context, tag);
+    if (!home)
+        return false;
+    bool received = !home->matcher.posted && weft_poll_may_be_skipped(self) &&
+                    weft_arrival_take(context->home, key_of(context, source, tag), buffer, outcome);
+    if (received)
+        weft_poll_count_visit(self, weft_lane_number(home));
+    weft_guard_leave_as_owner(self, &home->guard);
+    return received;
 }
 
 struct weft_request *weft_receive_start_for(struct weft_routine *routine,

@@ -18,17 +18,20 @@ static unsigned lane_of(const struct weft_context *context, bool wide, int tag)
     return wide ? weft_lane_of_slice(id, weft_slice_of(tag)) : weft_home_of(id);
 }
 
+/* A quick try calls no function on its way to success, so its caller saves few registers. */
+enum effort { QUICK, THOROUGH };
+
 /* Inside the guard. `checksum` is null unless the kind has terms. */
-WEFT_INLINE bool write_eagerly(struct weft_outlet *outlet, unsigned kind, struct weft_key key,
-                               uint64_t stamp, const struct weft_buffer *buffer,
-                               const uint32_t *checksum)
+WEFT_INLINE bool write_eagerly(enum effort effort, struct weft_outlet *outlet, unsigned kind,
+                               struct weft_key key, uint64_t stamp,
+                               const struct weft_buffer *buffer, const uint32_t *checksum)
 {
     size_t bytes = buffer->bytes, span = weft_wire_span(kind, bytes);
     if (weft_unlikely(outlet->backlog ||
                       bytes > (checksum ? outlet->largest_payload : outlet->largest_eager)))
         return false;
     if (weft_unlikely(!weft_link_has_room(&outlet->writer, span)) &&
-        !weft_outlet_make_room(outlet, span))
+        (effort == QUICK || !weft_outlet_make_room(outlet, span)))
         return false;
     if (weft_unlikely(weft_outlet_is_throttled(outlet)))
         return false;
@@ -103,7 +106,7 @@ WEFT_INLINE struct weft_request *dispatch(struct weft_context *context,
         }
         struct weft_request *request = nullptr;
         if ((kind & WEFT_KIND_MASK) != (checksum ? WEFT_WITH_TERMS : WEFT_EAGER) ||
-            !write_eagerly(outlet, kind, key, stamp, buffer, checksum)) {
+            !write_eagerly(THOROUGH, outlet, kind, key, stamp, buffer, checksum)) {
             request = new_send(self, outlet, kind, key, stamp, buffer, checksum, routine);
             weft_outlet_queue(request);
         }
@@ -132,37 +135,52 @@ static WEFT_NOINLINE struct weft_request *start(struct weft_context *context,
 }
 
 /* The usual case: this thread has used the link before, owns its lane, and finds room. */
-WEFT_INLINE bool send_as_owner(struct weft_endpoint *self, struct weft_context *context,
-                               uint64_t generation, const struct weft_buffer *buffer, int process,
-                               int tag)
+WEFT_INLINE bool send_as_owner(enum effort effort, struct weft_endpoint *self,
+                               struct weft_context *context, uint64_t generation,
+                               const struct weft_buffer *buffer, int process, int tag)
 {
     unsigned lane = lane_of(context, generation, tag);
     struct weft_outlet *outlet = weft_outlet_cached(self, process, lane);
-    struct weft_guard *guard = &weft_lanes[lane].send.guard;
-    if (!outlet || (generation && !weft_widen_is_gated(outlet, context, generation)))
+    if (weft_unlikely(!outlet || (generation && !weft_widen_is_gated(outlet, context, generation))))
         return false;
+    struct weft_guard *guard =
+        generation ? &weft_lanes[lane].send.guard : &context->home->send.guard;
     uint64_t stamp = generation ? weft_stamp(self) : 0;
     if (!weft_guard_enter_as_owner(self, guard))
         return false;
-    struct weft_key key = key_of(context, tag);
-    bool sent =
-        generation
-            ? write_eagerly(outlet, WEFT_EAGER | WEFT_STAMPED, key, stamp, buffer, nullptr)
-            : !weft_widened(context) && write_eagerly(outlet, WEFT_EAGER, key, 0, buffer, nullptr);
+    bool sent = weft_likely(generation || !weft_widened(context)) &&
+                write_eagerly(effort, outlet, generation ? WEFT_EAGER | WEFT_STAMPED : WEFT_EAGER,
+                              key_of(context, tag), stamp, buffer, nullptr);
     weft_guard_leave_as_owner(self, guard);
     return sent;
 }
 
-struct weft_request *weft_send_start(struct weft_context *context, const struct weft_buffer *buffer,
-                                     int destination, int tag)
+/* The buffer comes in registers, so that the quick try need not store it. */
+static WEFT_NOINLINE struct weft_request *start_standard(struct weft_context *context, void *base,
+                                                         size_t bytes, struct weft_layout *layout,
+                                                         int process, int tag)
 {
+    struct weft_buffer buffer = {base, bytes, layout};
     struct weft_endpoint *self = weft_self();
-    int process = context->processes[destination];
     uint64_t generation = weft_widened(context);
-    if (weft_likely(generation ? send_as_owner(self, context, generation, buffer, process, tag)
-                               : send_as_owner(self, context, 0, buffer, process, tag)))
+    bool sent;
+    if (!generation)
+        sent = send_as_owner(THOROUGH, self, context, 0, &buffer, process, tag);
+    else
+        sent = send_as_owner(THOROUGH, self, context, generation, &buffer, process, tag);
+    return weft_likely(sent) ? nullptr : start(context, &buffer, process, tag, WEFT_EAGER, nullptr);
+}
+
+WEFT_LINK_INLINE struct weft_request *weft_send_start(struct weft_context *context,
+                                                      const struct weft_buffer *buffer,
+                                                      int destination, int tag)
+{
+    int process = context->processes[destination];
+    struct weft_endpoint *self = weft_thread_endpoint;
+    if (weft_likely(weft_buffer_is_short(buffer) && self && !weft_widened(context) &&
+                    send_as_owner(QUICK, self, context, 0, buffer, process, tag)))
         return nullptr;
-    return start(context, buffer, process, tag, WEFT_EAGER, nullptr);
+    return start_standard(context, buffer->base, buffer->bytes, buffer->layout, process, tag);
 }
 
 struct weft_request *weft_send_start_synchronous(struct weft_context *context,
@@ -204,7 +222,7 @@ struct weft_request *weft_send_start_for(struct weft_routine *routine, struct we
 {
     struct weft_endpoint *self = weft_self();
     int process = context->processes[destination];
-    struct weft_request *request = send_as_owner(self, context, 0, buffer, process, tag)
+    struct weft_request *request = send_as_owner(THOROUGH, self, context, 0, buffer, process, tag)
                                        ? nullptr
                                        : start(context, buffer, process, tag, WEFT_EAGER, routine);
     weft_outlet_to(self, process, routine->lane)->transport->page(process, false);

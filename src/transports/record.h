@@ -119,11 +119,13 @@ static inline uint32_t weft_link_head(const void *record)
     return atomic_load_explicit((const weft_record_head *)record, memory_order_acquire);
 }
 
-static inline void weft_link_consume(struct weft_link_reader *reader, char *record, uint32_t head)
+/* Returns the new position. */
+static inline char *weft_link_consume(struct weft_link_reader *reader, char *record, uint32_t head)
 {
+    char *next = record + weft_record_span_of(head);
     /* Relaxed: see weft_link_position(). */
-    atomic_store_explicit(&reader->cursor, record + weft_record_span_of(head),
-                          memory_order_relaxed);
+    atomic_store_explicit(&reader->cursor, next, memory_order_relaxed);
+    return next;
 }
 
 /* For a reader that has found short records back to back: the next lines are probably written. */

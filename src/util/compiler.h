@@ -10,6 +10,8 @@
 #define weft_unlikely(condition) __builtin_expect(!!(condition), 0)
 
 #define WEFT_INLINE static inline __attribute__((always_inline))
+/* Defines a function that other files call, and that link-time optimisation inlines there. */
+#define WEFT_LINK_INLINE extern inline __attribute__((always_inline))
 #define WEFT_NOINLINE __attribute__((noinline))
 #define WEFT_COLD __attribute__((cold, noinline))
 #define WEFT_PRINTF(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
