@@ -40,7 +40,7 @@ add_archer() {
             '-Wl,--pop-state' -Xlinker -rpath -Xlinker "${archer%/*}")
     else
         echo "${0##*/}: warning: ThreadSanitizer reports false races in OpenMP without Archer;" \
-            "install clang and libomp-dev, and set $override to clang's compiler" >&2
+            "install clang with LLVM's OpenMP runtime, and set $override to that clang" >&2
     fi
 }
 

@@ -4,14 +4,14 @@ import functools
 import sys
 from pathlib import Path
 
-from harness import BUILD, ROOT, SKIP, main, run
+from harness import BUILD, LANGUAGE, ROOT, SKIP, main, run
 
 if BUILD != ROOT / "build":
     print("this is the same for every build")
     sys.exit(SKIP)
 
 SOURCES = ROOT / "src/cm_udcm"
-CC = ["cc", "-std=c23", "-D_GNU_SOURCE", f"-I{ROOT}/src", f"-I{BUILD}/include"]
+CC = ["cc", *LANGUAGE, f"-I{ROOT}/src", f"-I{BUILD}/include"]
 
 
 @functools.cache

@@ -14,14 +14,14 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import FULL, MPIEXEC, ROOT, environment, run
+from harness import CLANG, FULL, MPIEXEC, ROOT, environment, run
 
 sys.path.insert(0, str(ROOT / "tests"))
 from run import SKIP_STATUS, find_tests, name_of, read_header
 
 TRIPLE = "aarch64-linux-gnu"
 # Debian's cross gcc is too old for the source, but has the start-up files that clang links.
-COMPILER, RUNTIME, EMULATOR = "clang-22", f"{TRIPLE}-gcc", "qemu-aarch64"
+COMPILER, RUNTIME, EMULATOR = CLANG, f"{TRIPLE}-gcc", "qemu-aarch64"
 PACKAGES = "libhwloc-dev libhwloc15 libudev1 liburcu-dev liburcu8 libck-dev libck0"
 
 CROSS = ROOT / "build-aarch64"

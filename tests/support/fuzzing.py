@@ -5,20 +5,20 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import BUILD, FULL, ROOT, SKIP, run
+from harness import BUILD, CLANG, FULL, LANGUAGE, ROOT, SKIP, run
 
 
 def skip_unless_usual_build() -> None:
-    if BUILD != ROOT / "build" or not shutil.which("clang-22"):
-        print("this needs clang-22, and is the same for every build")
+    if BUILD != ROOT / "build" or not shutil.which(CLANG):
+        print(f"this needs {CLANG}, and is the same for every build")
         sys.exit(SKIP)
 
 
 def fuzz(sources: list[Path], first_input: bytes, longest: int) -> None:
     """The target prints four counts at its end, and none may be zero."""
-    flags = ["-std=c23", "-D_GNU_SOURCE", "-O1", "-g", f"-I{ROOT}/src"]
+    flags = [*LANGUAGE, "-O1", "-g", f"-I{ROOT}/src"]
     flags += ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=undefined"]
-    run("clang-22", *flags, *sources, ROOT / "src/util/fatal.c", "-o", "fuzz").succeeds()
+    run(CLANG, *flags, *sources, ROOT / "src/util/fatal.c", "-o", "fuzz").succeeds()
     Path("corpus").mkdir()
     Path("corpus/first").write_bytes(first_input)
     runs = 500_000 if FULL else 30_000

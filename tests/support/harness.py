@@ -21,6 +21,8 @@ MPICC, MPICXX, MPIEXEC, WEFT_INFO = (
 )
 FULL = "TEST_FULL" in os.environ
 INSTRUMENTED = "TEST_INSTRUMENTED" in os.environ
+CLANG = "clang-22"
+LANGUAGE = "-std=c23", "-D_GNU_SOURCE"
 SKIP = 77  # the exit status of a test that cannot run
 
 Word = str | Path | int
@@ -97,8 +99,7 @@ def in_guest(*command: Word, faults: str = "", limit_s: float = 300, **variables
 def program(source: str) -> Path:
     """Compiles a source, named from the top of the tree, into the current folder."""
     output = Path(Path(source).stem).resolve()
-    flags = "-std=c23", "-D_GNU_SOURCE", f"-I{ROOT}/tests"
-    run(MPICC, *flags, ROOT / source, "-o", output, "-lm").succeeds()
+    run(MPICC, *LANGUAGE, f"-I{ROOT}/tests", ROOT / source, "-o", output, "-lm").succeeds()
     return output
 
 

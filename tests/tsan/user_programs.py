@@ -9,7 +9,20 @@ import sys
 from pathlib import Path
 from unittest import SkipTest
 
-from harness import BUILD, FULL, INSTRUMENTED, MPICC, MPICXX, ROOT, SKIP, main, mpiexec, run
+from harness import (
+    BUILD,
+    CLANG,
+    FULL,
+    INSTRUMENTED,
+    LANGUAGE,
+    MPICC,
+    MPICXX,
+    ROOT,
+    SKIP,
+    main,
+    mpiexec,
+    run,
+)
 
 if INSTRUMENTED:
     print("a build with a sanitizer has no separate library for users")
@@ -35,14 +48,14 @@ TIMINGS = (
 @functools.cache
 def built(source, *flags, **compiler):
     output = Path(f"{source.stem}-{len(list(Path().iterdir()))}").resolve()
-    run(MPICC, "-std=c23", *FLAGS, *flags, source, "-o", output, "-lm", **compiler).succeeds()
+    run(MPICC, *LANGUAGE, *FLAGS, *flags, source, "-o", output, "-lm", **compiler).succeeds()
     return output
 
 
 def clang():
-    if not shutil.which("clang-22"):
-        raise SkipTest("clang-22 is not installed")
-    return {"WEFT_CC": "clang-22"}
+    if not shutil.which(CLANG):
+        raise SkipTest(f"{CLANG} is not installed")
+    return {"WEFT_CC": CLANG}
 
 
 def loaded_by(program, **variables):
@@ -122,7 +135,7 @@ def test_openmp_with_archer():
 
 def test_openmp_without_archer_gets_a_warning():
     outcome = run(MPICC, "-show", "-fsanitize=thread", "-fopenmp", WEFT_CC="gcc")
-    outcome.fails(0, "warning: .* without Archer; install clang and libomp-dev")
+    outcome.fails(0, "warning: .* without Archer; install clang with LLVM's OpenMP runtime")
 
 
 main()
