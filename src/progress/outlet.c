@@ -21,6 +21,14 @@ static unsigned kind_to_send(const struct weft_outlet *outlet, const struct weft
     return kind;
 }
 
+/* The reader copies one fragment while the next is written, so a message should have several. */
+static size_t fragment_bytes(const struct weft_outlet *outlet, size_t message_bytes)
+{
+    enum { FRAGMENTS = 8 };
+    size_t share = weft_round_up(message_bytes / FRAGMENTS, WEFT_PAYLOAD_STEP);
+    return weft_min(weft_max(share, outlet->transport->least_fragment), outlet->largest_payload);
+}
+
 /* Sends the next record of the oldest request in the backlog; false if there is no room. */
 static bool send_record(struct weft_outlet *outlet)
 {
@@ -32,7 +40,7 @@ static bool send_record(struct weft_outlet *outlet)
         payload = request->buffer.bytes;
     } else if (plain == WEFT_FRAGMENT) {
         offset = terms->place;
-        payload = weft_min(terms->bytes - offset, outlet->largest_payload);
+        payload = weft_min(terms->bytes - offset, fragment_bytes(outlet, terms->bytes));
     }
     if (!weft_outlet_make_room(outlet, weft_wire_span(kind, payload))) {
         outlet->transport->page(outlet->process, false);
@@ -54,7 +62,8 @@ static bool send_record(struct weft_outlet *outlet)
     memcpy(body, terms, weft_terms_bytes(kind));
     weft_tsan_begin_copy();
     if (payload)
-        weft_wire_pack(body + weft_terms_bytes(kind), &request->buffer, offset, payload);
+        weft_wire_pack(&outlet->copier, body + weft_terms_bytes(kind), &request->buffer, offset,
+                       payload);
     weft_tsan_end_copy();
 
     bool more = plain == WEFT_FRAGMENT && (terms->place += payload) < terms->bytes;

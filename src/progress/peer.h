@@ -6,6 +6,7 @@
 
 #include "progress/endpoint.h"
 #include "util/chain.h"
+#include "util/copier.h"
 #include "util/table.h"
 
 /* The sending end of a link. Its lane's send guard protects all that is not constant or atomic. */
@@ -20,7 +21,8 @@ struct weft_outlet {
     const struct weft_transport *transport;
     int process;
     uint32_t largest_payload;
-    struct weft_link link;              /* among the lane's backlogged outlets */
+    struct weft_link link; /* among the lane's backlogged outlets */
+    struct weft_copier copier;
     _Atomic uint64_t gated[WEFT_LANES]; /* by home lane: see widen.c */
 };
 

@@ -41,7 +41,7 @@ WEFT_INLINE bool write_eagerly(enum effort effort, struct weft_outlet *outlet, u
         struct weft_terms terms = weft_terms_unanswered(bytes, *checksum);
         body = mempcpy(body, &terms, sizeof terms);
     }
-    weft_wire_pack(body, buffer, 0, bytes);
+    weft_wire_pack(&outlet->copier, body, buffer, 0, bytes);
     weft_outlet_commit(outlet, envelope, kind, bytes, true);
     if (kind & WEFT_STAMPED)
         weft_outlet_tally(outlet);

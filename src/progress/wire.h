@@ -4,6 +4,7 @@
 
 #include "layout/layout.h"
 #include "transports/record.h"
+#include "util/copier.h"
 
 #include <string.h>
 
@@ -108,14 +109,16 @@ static inline char *weft_wire_body(struct weft_envelope *envelope, unsigned kind
     return end - weft_terms_bytes(kind);
 }
 
-void weft_wire_pack_bulk(char *payload, const struct weft_buffer *buffer, size_t offset,
-                         size_t bytes);
+void weft_wire_pack_bulk(struct weft_copier *copier, char *payload,
+                         const struct weft_buffer *buffer, size_t offset, size_t bytes);
+void weft_wire_unpack_bulk(char *to, const char *payload, size_t bytes);
 
-WEFT_INLINE void weft_wire_pack(char *payload, const struct weft_buffer *buffer, size_t offset,
-                                size_t bytes)
+/* The copier is the link's. */
+WEFT_INLINE void weft_wire_pack(struct weft_copier *copier, char *payload,
+                                const struct weft_buffer *buffer, size_t offset, size_t bytes)
 {
     if (weft_unlikely(bytes >= WEFT_BULK_BYTES))
-        weft_wire_pack_bulk(payload, buffer, offset, bytes);
+        weft_wire_pack_bulk(copier, payload, buffer, offset, bytes);
     else
         weft_buffer_pack(buffer, offset, payload, bytes);
 }
@@ -124,6 +127,9 @@ WEFT_INLINE void weft_wire_unpack(const struct weft_buffer *buffer, size_t offse
                                   const char *payload, size_t bytes)
 {
     weft_tsan_begin_copy();
-    weft_buffer_unpack(buffer, offset, payload, bytes);
+    if (weft_unlikely(bytes >= WEFT_BULK_BYTES) && !buffer->layout)
+        weft_wire_unpack_bulk((char *)buffer->base + offset, payload, bytes);
+    else
+        weft_buffer_unpack(buffer, offset, payload, bytes);
     weft_tsan_end_copy();
 }

@@ -24,7 +24,7 @@ enum {
     WEFT_RECORD_WINDOW_END = 0xff, /* the transport's own kind: call its `advance` */
 };
 
-/* Payloads of this size start on a cache line, and are written by weft_link_fill(). */
+/* Payloads of this size start on a cache line, and go through a copier. */
 enum { WEFT_BULK_BYTES = 512 };
 
 struct weft_link_writer {
@@ -88,17 +88,6 @@ static inline void *weft_link_begin(struct weft_link_writer *writer, size_t span
     if (span <= WEFT_BULK_BYTES)
         weft_link_claim_ahead(writer->cursor, span);
     return record;
-}
-
-/* The reader's cache holds a window's lines from the last time round. An ordinary store would fetch
- * each from there first, which between distant cores takes four times as long as this. */
-static inline void weft_link_fill(void *payload, const void *from, size_t bytes)
-{
-#if defined(__x86_64__) && !defined(WEFT_INSTRUMENTED)
-    __asm__ volatile("rep movsb" : "+D"(payload), "+S"(from), "+c"(bytes) : : "memory");
-#else
-    memcpy(payload, from, bytes);
-#endif
 }
 
 static inline void weft_link_commit(void *record, unsigned kind, size_t span)

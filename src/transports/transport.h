@@ -44,11 +44,16 @@ enum weft_fetch_result {
     WEFT_FETCH_REFUSED,           /* send the bytes over a link instead */
 };
 
-enum { WEFT_RECORD_OVERHEAD = 96, WEFT_MOST_PAYLOAD = (64 << 10) - 256 };
+enum {
+    WEFT_RECORD_OVERHEAD = 96,
+    WEFT_PAYLOAD_STEP = 256,
+    WEFT_MOST_PAYLOAD = (64 << 10) - WEFT_PAYLOAD_STEP
+};
 
 struct weft_transport {
-    /* A multiple of 256. A record adds up to WEFT_RECORD_OVERHEAD. */
+    /* Both are multiples of WEFT_PAYLOAD_STEP. A record adds up to WEFT_RECORD_OVERHEAD. */
     size_t (*largest_payload)(int process);
+    size_t least_fragment; /* that is worth a record, if the largest is no smaller */
 
     /* Makes the one link from this lane to that process. Its first window may be empty. */
     void (*connect)(struct weft_link_writer *writer, int process, int lane);

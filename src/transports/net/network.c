@@ -238,6 +238,7 @@ static size_t largest_payload(int process)
 
 const struct weft_transport weft_network_transport = {
     .largest_payload = largest_payload,
+    .least_fragment = WEFT_MOST_PAYLOAD,
     .connect = weft_outbound_connect,
     .refill = weft_outbound_refill,
     .notify = weft_outbound_notify,

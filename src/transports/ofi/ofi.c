@@ -158,7 +158,8 @@ static int affordable_endpoints(const struct weft_ofi_provider *provider, char *
  * the payload, so a large job has less. */
 static size_t choose_payload(const struct weft_ofi_provider *provider)
 {
-    size_t share = PAYLOADS_OF_A_JOB / (size_t)weft_job.size / 256 * 256;
+    size_t share =
+        PAYLOADS_OF_A_JOB / (size_t)weft_job.size / WEFT_PAYLOAD_STEP * WEFT_PAYLOAD_STEP;
     return weft_max(WEFT_PACKET_PAYLOAD, provider->is_tcp ? weft_min(share, WEFT_MOST_PAYLOAD) : 0);
 }
 

@@ -98,6 +98,7 @@ void weft_shm_stop(void)
 
 const struct weft_transport weft_shm_transport = {
     .largest_payload = largest_payload,
+    .least_fragment = 16 << 10,
     .connect = weft_shm_connect,
     .refill = weft_shm_refill,
     .notify = notify,
