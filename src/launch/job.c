@@ -136,6 +136,14 @@ int weft_job_node_of(int rank)
     return weft_settings.node_size ? (int)(rank / weft_settings.node_size) : 0;
 }
 
+cpu_set_t weft_job_cpus(void)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(weft_job.launcher, sizeof cpus, &cpus) != 0)
+        CPU_ZERO(&cpus);
+    return cpus;
+}
+
 void weft_job_leave(void)
 {
     /* The pipe stays open, for it holds the claim on this rank. */

@@ -1,6 +1,7 @@
 /* A process's membership of its job, whether mpiexec started it or it runs alone. */
 #pragma once
 
+#include <sched.h>
 #include <sys/types.h>
 
 struct weft_job {
@@ -18,6 +19,9 @@ void weft_job_join(void);
 
 /* Ranks with the same number share memory. */
 int weft_job_node_of(int rank);
+
+/* Those of mpiexec, which taskset or a batch system may confine; empty if they cannot be read. */
+cpu_set_t weft_job_cpus(void);
 
 /* From here on, this process may exit without ending the job. */
 void weft_job_leave(void);

@@ -2,6 +2,7 @@
 #include "progress/engine.h"
 
 #include "launch/directory.h"
+#include "launch/job.h"
 #include "progress/failure.h"
 #include "progress/match.h"
 #include "progress/outlet.h"
@@ -59,6 +60,8 @@ static bool linger(struct weft_endpoint *self)
 void weft_engine_start(void)
 {
     start_transports();
+    cpu_set_t cpus = weft_job_cpus();
+    weft_shared.crowded = CPU_COUNT(&cpus) > 0 && weft_job.size > CPU_COUNT(&cpus);
     weft_guards_start();
     for (unsigned number = 0; number < WEFT_LANES; number++) {
         struct weft_lane *lane = &weft_lanes[number];

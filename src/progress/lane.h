@@ -48,6 +48,7 @@ extern struct weft_lane weft_lanes[WEFT_LANES];
 extern struct weft_shared {
     alignas(2 * WEFT_CACHE_LINE) struct weft_doorway doorway;
     bool networked;              /* some peer is reached by the network */
+    bool crowded;                /* the job has more processes here than CPUs */
     _Atomic uint64_t active;     /* lanes whose receive halves may ever have work */
     _Atomic uint64_t backlogged; /* lanes with sends that wait for room */
 } weft_shared;

@@ -55,22 +55,14 @@ static const cpu_set_t *await_binding(int process)
     return binding;
 }
 
-/* The job's CPUs are those of mpiexec, so that taskset or a batch system confines the pollers. */
-static hwloc_bitmap_t find_job_cpus(hwloc_topology_t topology)
-{
-    cpu_set_t cpus;
-    if (sched_getaffinity(weft_job.launcher, sizeof cpus, &cpus) != 0)
-        CPU_ZERO(&cpus);
-    return bitmap_of(topology, &cpus);
-}
-
 /* Every rank draws the same plan from the same facts, and takes its own part. */
 static void place_by_topology(hwloc_topology_t topology, int cpus[], int count)
 {
+    cpu_set_t job_set = weft_job_cpus();
     hwloc_bitmap_t *bindings = weft_allocate_zeroed((size_t)weft_job.size, sizeof(hwloc_bitmap_t));
     for (int process = 0; process < weft_job.size; process++)
         bindings[process] = bitmap_of(topology, await_binding(process));
-    hwloc_bitmap_t job_cpus = find_job_cpus(topology);
+    hwloc_bitmap_t job_cpus = bitmap_of(topology, &job_set);
 
     struct weft_node node = {topology, job_cpus, bindings, weft_job.size};
     weft_seat_pollers(&node, weft_job.rank, cpus, count);

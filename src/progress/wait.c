@@ -5,8 +5,9 @@
  * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
  * it spins shows that its partner is running, and it grows patient so that they stay together.
  *
- * A wait for the network is long either way, and tells nothing of that. There the thread yields at
- * once, and if the kernel says that nobody else wanted the core, it spins through its next waits.
+ * A wait for the network is long either way, and tells nothing of that. A collective among more
+ * processes than cores needs this core, however quick some answers are. In both, the thread yields
+ * at once, and if the kernel says that nobody else wanted the core, it spins through its next waits.
  */
 #include "launch/job.h"
 #include "progress/engine.h"
@@ -106,7 +107,14 @@ struct pace {
     int yields;     /* since it was last of use */
     bool paged;     /* likewise */
     bool gave_way;
+    bool takes_turns; /* in a collective, with processes that share its core */
 };
+
+WEFT_INLINE bool takes_turns(struct awaited awaited)
+{
+    return weft_unlikely(weft_shared.crowded) && awaited.requests[0] &&
+           weft_request_context_id(awaited.requests[0]) & WEFT_CONTEXT_INTERNAL;
+}
 
 /* Since it last asked. */
 static bool has_kept_core(struct weft_endpoint *self)
@@ -125,22 +133,24 @@ static void give_way(struct weft_endpoint *self, struct pace *pace, int64_t now)
     pace->yields++;
     pace->gave_way = true;
     pace->spun_from = pace->looked = weft_nanoseconds();
-    if (!weft_shared.networked)
+    if (!weft_shared.networked && !pace->takes_turns)
         return;
     bool is_alone = pace->spun_from - now < QUICK_WAIT && has_kept_core(self);
     self->lone_waits = is_alone ? LONE_WAITS : 0;
-    self->gets_core_back = pace->spun_from - now < SHORT_TURN;
+    self->gets_core_back = weft_shared.networked && pace->spun_from - now < SHORT_TURN;
 }
 
-static int64_t spin_of(const struct weft_endpoint *self)
+static int64_t spin_of(const struct weft_endpoint *self, const struct pace *pace)
 {
-    return self->lone_waits ? MOST_SPIN : self->spin_nanoseconds;
+    if (self->lone_waits)
+        return MOST_SPIN;
+    return pace->takes_turns ? 0 : self->spin_nanoseconds;
 }
 
 /* A poll of the network may be a system call, so a thread that shares its core makes few. */
-WEFT_INLINE bool yields_at_once(const struct weft_endpoint *self)
+WEFT_INLINE bool yields_at_once(const struct weft_endpoint *self, const struct pace *pace)
 {
-    return weft_unlikely(weft_shared.networked) && spin_of(self) <= ROUND_TRIP;
+    return weft_unlikely(weft_shared.networked || pace->takes_turns) && spin_of(self, pace) <= ROUND_TRIP;
 }
 
 /* Every few polls. */
@@ -151,7 +161,7 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
     if (!pace->timer.began) {
         pace->timer = (struct weft_stall_timer){.began = now};
         pace->spun_from = pace->idle_from = now;
-        if (yields_at_once(self) && !worked && !is_in_mid_transfer(awaited, 0)) {
+        if (yields_at_once(self, pace) && !worked && !is_in_mid_transfer(awaited, 0)) {
             weft_holds_release(0);
             give_way(self, pace, now);
         }
@@ -170,7 +180,7 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         page_peers(awaited);
         pace->paged = true;
     }
-    if (now - pace->spun_from < spin_of(self) || is_in_mid_transfer(awaited, now - pace->idle_from))
+    if (now - pace->spun_from < spin_of(self, pace) || is_in_mid_transfer(awaited, now - pace->idle_from))
         return;
     if (pace->yields < YIELDS_BEFORE_SLEEP || now - pace->idle_from <= AWAKE_TIME) {
         give_way(self, pace, now);
@@ -200,10 +210,11 @@ WEFT_INLINE size_t wait_for(struct awaited awaited)
     pace.yields = 0;
     pace.paged = false;
     pace.gave_way = false;
+    pace.takes_turns = takes_turns(awaited);
     bool worked = false, spun = false;
-    unsigned look_mask = (yields_at_once(self) ? SLOW_POLLS_PER_LOOK : POLLS_PER_LOOK) - 1;
+    unsigned look_mask = (yields_at_once(self, &pace) ? SLOW_POLLS_PER_LOOK : POLLS_PER_LOOK) - 1;
     /* Among threads that all communicate, one poll then brings the messages of several. */
-    bool looks_first = yields_at_once(self) && self->gets_core_back;
+    bool looks_first = yields_at_once(self, &pace) && self->gets_core_back;
     uint64_t lanes;
     size_t done;
     for (unsigned polls = !looks_first; (done = scan(awaited, &lanes)) == awaited.count; polls++) {
