@@ -139,10 +139,12 @@ static void reclaim_blocks(struct ring *ring)
         struct block *block = ring->oldest;
         ring->oldest = block->next;
         ring->bytes_in_flight -= block->bytes;
-        if (block->offered && kept >> ring->offers_answered++ % 64 & 1)
+        if (block->offered && kept >> ring->offers_answered++ % 64 & 1) {
+            weft_pocket_count_loss(block->bytes);
             free(block);
-        else
+        } else {
             retire_block(ring, block);
+        }
     }
 }
 
