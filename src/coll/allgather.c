@@ -76,8 +76,7 @@ void weft_emit_allgather(struct weft_schedule *schedule, const struct weft_buffe
 {
     if (schedule->node_size && !all->counts) {
         weft_emit_allgather_by_nodes(schedule, own, all);
-    } else if (schedule->size <= DIRECT_MOST_RANKS ||
-               weft_schedule_prefers_one_round(schedule, weft_block(all, 0).bytes)) {
+    } else if (schedule->size <= DIRECT_MOST_RANKS || schedule->is_compact) {
         send_to_each(schedule, own, all);
     } else if (!all->counts) {
         disseminate(schedule, own, all);

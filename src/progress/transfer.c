@@ -95,7 +95,9 @@ void weft_transfer_negotiate(struct weft_endpoint *self, struct weft_request *re
         answer(self, receive, WEFT_FINISHED);
         return;
     }
-    bool both_attend = weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED;
+    /* Ranks that take turns on the CPUs cannot count on running at once. */
+    bool both_attend =
+        weft_habit_attends(&self->habit) && kind & WEFT_ATTENDED && !weft_shared.crowded;
     receive->fetch_progress = nullptr;
     if (receive->terms.place)
         run_fetch(self, receive, (struct manner){.attended = both_attend, .lazy = true});
