@@ -4,6 +4,7 @@
 #include "datatype/datatype.h"
 #include "p2p/persistent.h"
 #include "p2p/transfer.h"
+#include "transports/net/hold.h"
 
 int weft_api_recv(void *buf, MPI_Count count, struct weft_datatype *datatype, int source, int tag,
                   struct weft_comm *comm, MPI_Status *status)
@@ -13,6 +14,7 @@ int weft_api_recv(void *buf, MPI_Count count, struct weft_datatype *datatype, in
     struct weft_buffer buffer = weft_datatype_buffer(datatype, buf, count);
     struct weft_outcome outcome;
     if (weft_receive_at_once(comm->context, &buffer, source, tag, &outcome)) {
+        weft_holds_release_own();
         weft_status_fill(status, &outcome);
         return MPI_SUCCESS;
     }

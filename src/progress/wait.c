@@ -5,9 +5,10 @@
  * it waits for needs this core, and it soon yields almost at once. But an answer that comes while
  * it spins shows that its partner is running, and it grows patient so that they stay together.
  *
- * A wait for the network is long either way, and tells nothing of that. A collective among more
- * processes than cores needs this core, however quick some answers are. In both, the thread yields
- * at once, and if the kernel says that nobody else wanted the core, it spins through its next waits.
+ * A wait for the network is long either way, and tells nothing of that. A blocking collective among
+ * more processes than cores needs this core, however quick some answers are. In both, the thread
+ * yields at once, and if the kernel says that nobody else wanted the core, it spins through its
+ * next waits.
  */
 #include "launch/job.h"
 #include "progress/engine.h"
@@ -150,7 +151,8 @@ static int64_t spin_of(const struct weft_endpoint *self, const struct pace *pace
 /* A poll of the network may be a system call, so a thread that shares its core makes few. */
 WEFT_INLINE bool yields_at_once(const struct weft_endpoint *self, const struct pace *pace)
 {
-    return weft_unlikely(weft_shared.networked || pace->takes_turns) && spin_of(self, pace) <= ROUND_TRIP;
+    return weft_unlikely(weft_shared.networked || pace->takes_turns) &&
+           spin_of(self, pace) <= ROUND_TRIP;
 }
 
 /* Every few polls. */
@@ -180,7 +182,8 @@ static WEFT_NOINLINE void pace_wait(struct weft_endpoint *self, struct awaited a
         page_peers(awaited);
         pace->paged = true;
     }
-    if (now - pace->spun_from < spin_of(self, pace) || is_in_mid_transfer(awaited, now - pace->idle_from))
+    if (now - pace->spun_from < spin_of(self, pace) ||
+        is_in_mid_transfer(awaited, now - pace->idle_from))
         return;
     if (pace->yields < YIELDS_BEFORE_SLEEP || now - pace->idle_from <= AWAKE_TIME) {
         give_way(self, pace, now);
