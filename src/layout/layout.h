@@ -29,12 +29,12 @@ static inline bool weft_buffer_is_short(const struct weft_buffer *buffer)
     return !buffer->layout && buffer->bytes <= WEFT_SHORT_BYTES;
 }
 
-/* For `piece` to twice as many bytes. */
-WEFT_INLINE void weft_copy_ends(char *restrict to, const char *restrict from, size_t bytes,
-                                size_t piece)
+/* Copies between `width` and twice as many bytes, as two moves that may overlap. */
+WEFT_INLINE void weft_copy_ends(char *to, const char *from, size_t bytes, size_t width)
 {
-    memcpy(to, from, piece);
-    memcpy(to + bytes - piece, from + bytes - piece, piece);
+    memcpy(to, from, width);
+    if (!__builtin_constant_p(bytes) || bytes != width)
+        memcpy(to + bytes - width, from + bytes - width, width);
 }
 
 WEFT_INLINE void weft_copy_bytes(char *restrict to, const char *restrict from, size_t bytes)

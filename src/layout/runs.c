@@ -2,6 +2,7 @@
  * class of run size, so that a small run costs one or two loads and stores and no branch. */
 #include "layout/runs.h"
 
+#include "layout/layout.h"
 #include "util/compiler.h"
 
 #include <stdint.h>
@@ -33,19 +34,11 @@ WEFT_INLINE char *run_at(struct side side, size_t index)
     return side.base + (side.listed ? side.offsets[index] : (ptrdiff_t)index * side.stride);
 }
 
-/* Copies between `width` and twice as many bytes, as two moves that may overlap. */
-WEFT_INLINE void move_run(char *to, const char *from, size_t size, size_t width)
-{
-    memcpy(to, from, width);
-    if (!__builtin_constant_p(size) || size != width)
-        memcpy(to + size - width, from + size - width, width);
-}
-
 WEFT_INLINE void move_runs(struct side to, struct side from, size_t size, size_t width,
                            size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        move_run(run_at(to, i), run_at(from, i), size, width);
+        weft_copy_ends(run_at(to, i), run_at(from, i), size, width);
 }
 
 WEFT_INLINE void move_words(struct side to, struct side from, size_t size, size_t count)
@@ -169,15 +162,15 @@ WEFT_INLINE void move_any_run(char *to, const char *from, size_t size)
     if (size > 64)
         memcpy(to, from, size);
     else if (size > 32)
-        move_run(to, from, size, 32);
+        weft_copy_ends(to, from, size, 32);
     else if (size > 16)
-        move_run(to, from, size, 16);
+        weft_copy_ends(to, from, size, 16);
     else if (size >= 8)
-        move_run(to, from, size, 8);
+        weft_copy_ends(to, from, size, 8);
     else if (size >= 4)
-        move_run(to, from, size, 4);
+        weft_copy_ends(to, from, size, 4);
     else if (size >= 2)
-        move_run(to, from, size, 2);
+        weft_copy_ends(to, from, size, 2);
     else
         *to = *from;
 }

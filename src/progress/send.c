@@ -163,6 +163,7 @@ static WEFT_NOINLINE struct weft_request *start_standard(struct weft_context *co
     struct weft_buffer buffer = {base, bytes, layout};
     struct weft_endpoint *self = weft_self();
     uint64_t generation = weft_widened(context);
+    /* Twice, so that a narrow send is compiled without the stamp. */
     bool sent;
     if (!generation)
         sent = send_as_owner(THOROUGH, self, context, 0, &buffer, process, tag);
